@@ -1,0 +1,29 @@
+"""Runs the benchmarks: every NAME_bench.cc and NAME_bench.py here, or those named."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+BENCH = Path(__file__).resolve().parent
+PROGRAMS = BENCH.parent / "build/release/bin"
+
+
+def main(wanted: list[str]) -> int:
+    commands: dict[str, list[str | Path]] = {
+        source.stem.removesuffix("_bench"): (
+            [sys.executable, source] if source.suffix == ".py" else [PROGRAMS / source.stem]
+        )
+        for source in sorted(BENCH.glob("*_bench.*"))
+    }
+    if unknown := set(wanted) - set(commands):
+        print(f"No benchmark {', '.join(unknown)}. There are: {', '.join(commands)}.")
+        return 2
+    failed = False
+    for name in wanted or commands:
+        print(f"\n== {name}", flush=True)
+        failed |= subprocess.run(commands[name], check=False).returncode != 0
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

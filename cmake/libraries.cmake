@@ -1,0 +1,14 @@
+# Libraries from environment.yml.
+
+foreach(package CLI11 Eigen3 GeographicLib PROJ SQLiteCpp TBB fmt hwy netCDF nlohmann_json
+                onnxruntime pugixml tomlplusplus yaml-cpp zstd)
+  find_package(${package} CONFIG REQUIRED)
+endforeach()
+find_package(OpenCV CONFIG REQUIRED)
+find_package(LibArchive REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+if(FULMAR_TESTS)
+  find_package(GTest CONFIG REQUIRED)
+endif()

@@ -1,0 +1,52 @@
+# One library for each folder. A folder links only those above it.
+
+include_directories(${CMAKE_CURRENT_SOURCE_DIR})
+
+fulmar_folder(core fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
+              ${GeographicLib_LIBRARIES} OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(fulmar_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+set_source_files_properties(fulmar/core/version.cc PROPERTIES
+                            COMPILE_DEFINITIONS FULMAR_VERSION="${PROJECT_VERSION}")
+
+fulmar_folder(geometry fulmar_core opencv_core opencv_imgproc)
+
+fulmar_folder(imaging fulmar_geometry hwy::hwy TBB::tbb)
+
+fulmar_folder(tracking fulmar_core)
+
+fulmar_folder(ocean fulmar_core Eigen3::Eigen TBB::tbb hwy::hwy)
+
+fulmar_folder(evaluate fulmar_core)
+
+fulmar_folder(vehicle fulmar_core OpenSSL::Crypto)
+
+fulmar_folder(infer fulmar_geometry onnxruntime::onnxruntime)
+
+fulmar_folder(ecology fulmar_core)
+
+fulmar_folder(mapping fulmar_ocean)
+
+fulmar_folder(planning fulmar_mapping)
+
+fulmar_folder(mission fulmar_planning fulmar_vehicle)
+
+fulmar_folder(sim fulmar_mission fulmar_geometry)
+
+fulmar_folder(store fulmar_geometry fulmar_ecology SQLiteCpp zstd::libzstd_shared)
+
+fulmar_folder(formats fulmar_store fulmar_ocean fulmar_vehicle fulmar_imaging opencv_imgcodecs
+              netCDF::netcdf PROJ::proj LibArchive::LibArchive ZLIB::ZLIB pugixml::pugixml
+              yaml-cpp::yaml-cpp)
+
+# Objects, not an archive: a job registers itself, so nothing refers to it by name.
+fulmar_folder(jobs OBJECT fulmar_formats fulmar_sim fulmar_infer fulmar_evaluate fulmar_tracking
+              TBB::tbb)
+
+add_executable(fulmar cli/main.cc cli/terminal.cc)
+target_link_libraries(fulmar PRIVATE fulmar_jobs CLI11::CLI11)
+add_dependencies(programs fulmar)
+
+if(FULMAR_TESTS)
+  add_library(fulmar_testing STATIC testing/testing.cc)
+  target_link_libraries(fulmar_testing PUBLIC fulmar_core GTest::gtest)
+endif()

@@ -1,0 +1,85 @@
+#include "fulmar/core/files.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+
+#include "fulmar/core/error.h"
+#include "fulmar/core/text.h"
+
+namespace fulmar {
+
+namespace fs = std::filesystem;
+
+std::string read_file(const Path& file) {
+  if (fs::is_directory(file)) throw FileError(file, "is a folder, not a file");
+  const std::ifstream stream(file, std::ios::binary);
+  if (!stream) throw FileError(file, "cannot be read: {}", std::strerror(errno));
+  std::ostringstream bytes;
+  bytes << stream.rdbuf();
+  return std::move(bytes).str();
+}
+
+void write_file(const Path& file, std::string_view bytes) {
+  std::ofstream stream(file, std::ios::binary);
+  stream << bytes;
+  stream.close();
+  if (!stream) throw FileError(file, "cannot be written: {}", std::strerror(errno));
+}
+
+std::string extension_of(const Path& file) { return to_lower(file.extension().string()); }
+
+bool natural_less(const std::string& left, const std::string& right) {
+  return strverscmp(left.c_str(), right.c_str()) < 0;
+}
+
+std::vector<Path> list_files(const Path& folder) {
+  if (!fs::is_directory(folder)) throw FileError(folder, "there is no such folder");
+  std::vector<Path> files;
+  for (fs::recursive_directory_iterator entry(folder,
+                                              fs::directory_options::follow_directory_symlink);
+       entry != fs::end(entry); ++entry) {
+    const std::string name = entry->path().filename();
+    if (name.starts_with('.') || name == "__MACOSX") {
+      entry.disable_recursion_pending();
+    } else if (!entry->is_directory()) {
+      files.emplace_back(entry->path());
+    }
+  }
+  std::ranges::sort(files, natural_less, &Path::native);
+  return files;
+}
+
+StagedOutput::StagedOutput(const Path& destination, bool overwrite)
+    : destination_(fs::weakly_canonical(fs::absolute(destination))) {
+  if (!destination_.has_filename()) destination_ = destination_.parent_path();
+  if (fs::is_directory(destination_)) {
+    if (!fs::is_empty(destination_)) {
+      throw FileError(destination, "is a folder that already holds files; choose another name");
+    }
+  } else if (fs::exists(destination_)) {
+    if (!fs::is_regular_file(destination_)) throw FileError(destination, "is not a plain file");
+    if (!overwrite) {
+      throw FileError(destination, "already exists; choose another name or add --overwrite");
+    }
+  }
+  fs::create_directories(destination_.parent_path());
+  // The name keeps its extension, by which some writers choose their format.
+  staged_ = destination_.parent_path() /
+            fmt::format(".part{}.{}", getpid(), destination_.filename().string());
+}
+
+StagedOutput::~StagedOutput() {
+  std::error_code ignored;
+  fs::remove_all(staged_, ignored);
+}
+
+void StagedOutput::publish() { fs::rename(staged_, destination_); }
+
+Path program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
+
+}  // namespace fulmar

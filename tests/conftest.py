@@ -1,0 +1,49 @@
+import csv
+import io
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+class Fulmar:
+    """The built program, run as a user runs it."""
+
+    program = ROOT / "build/release/bin/fulmar"
+
+    def run(self, *arguments, status=0, **options):
+        command = [self.program, *map(str, arguments)]
+        result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+        assert result.returncode == status, result.stderr
+        return result
+
+    def rows(self, *arguments):
+        return list(csv.DictReader(io.StringIO(self.run(*arguments).stdout)))
+
+    def json(self, *arguments):
+        return json.loads(self.run(*arguments, "--json").stdout)
+
+    def error(self, *arguments, status=1):
+        return self.run(*arguments, status=status).stderr
+
+
+@pytest.fixture(scope="session")
+def fulmar():
+    return Fulmar()
+
+
+@pytest.fixture(scope="session")
+def data():
+    """Finds real data by its path under the unpacked archives."""
+
+    def find(relative):
+        path = Path(os.environ.get("FULMAR_DATA", ROOT / "build/data")) / relative
+        if not path.exists():
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no real data at {path}")
+        return path
+
+    return find
