@@ -27,6 +27,7 @@ dependencies:
   - udunits2=2.2.28
   # files and services
   - cli11=2.7.2
+  - cereal=1.3.2
   - fmt=12.1.0
   - nlohmann_json=3.12.0
   - tomlplusplus=3.3.0

@@ -1,6 +1,6 @@
 # Libraries from environment.yml.
 
-foreach(package CLI11 Eigen3 GeographicLib PROJ SQLiteCpp TBB fmt hwy netCDF nlohmann_json
+foreach(package CLI11 Eigen3 GeographicLib PROJ SQLiteCpp TBB cereal fmt hwy netCDF nlohmann_json
                 onnxruntime pugixml tomlplusplus yaml-cpp zstd)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
