@@ -31,6 +31,7 @@ fulmar_folder(planning fulmar_mapping)
 fulmar_folder(mission fulmar_planning fulmar_vehicle)
 
 fulmar_folder(sim fulmar_mission fulmar_geometry)
+set_source_files_properties(fulmar/sim/scene.cc PROPERTIES COMPILE_OPTIONS -O3) # Vectorises.
 
 fulmar_folder(store fulmar_geometry fulmar_ecology SQLiteCpp zstd::libzstd_shared)
 

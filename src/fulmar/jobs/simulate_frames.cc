@@ -1,0 +1,237 @@
+// `simulate frames`: a SilCam deployment on disk, with its truth.
+
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+
+#include <fstream>
+#include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
+
+#include "fulmar/core/geodesy.h"
+#include "fulmar/core/time.h"
+#include "fulmar/jobs/job.h"
+#include "fulmar/sim/scene.h"
+
+namespace fulmar {
+namespace {
+
+struct SimulateFramesOptions {
+  Path out;
+  int frames = 40;
+  std::string format = "silc";
+  Path crops;
+  double fps = 5;
+  double pixel_size_um = 27.5;
+  double path_length_mm = 30;
+  double min_depth_m = 2;
+  double max_depth_m = 38;
+  int casts = 2;
+  bool layers = true;
+  double patchiness = 0;
+  SceneOptions scene;
+
+  void declare(Settings& settings) {
+    settings.add("out", out, "A new folder for the frames and their truth").required();
+    settings.add("frames", frames, "How many").range(1, 1e7);
+    settings.add("format", format, "File format").choices({"silc", "png", "tiff", "bmp", "jpg"});
+    settings.add("crops", crops,
+                 "Draw real crops from this folder; their folders name the classes");
+    settings.add("fps", fps, "Frames a second").range(0.001, 1000);
+    settings.add("pixel-size", pixel_size_um, "Side of a pixel").unit("um").range(0.01, 1e4);
+    settings.add("path-length", path_length_mm, "Water that the light crosses")
+        .unit("mm")
+        .range(0.001, 1e4);
+    settings.add("min-depth", min_depth_m, "Top of each cast").unit("m").range(0, 11000);
+    settings.add("max-depth", max_depth_m, "Bottom of each cast").unit("m").range(0, 11000);
+    settings.add("casts", casts, "Descents and climbs, spread over the frames").range(1, 1e5);
+    settings.add("layers", layers, "Each kind of drawn plankton gathers at a depth of its own");
+    settings.add("patchiness", patchiness, "Sd of log abundance between stretches of ten frames")
+        .range(0, 2);
+    scene.declare(settings);
+  }
+};
+
+// The vehicle's way through the water, and what lives along it.
+struct Dive {
+  const SimulateFramesOptions& options;
+  const Scene& scene;
+
+  [[nodiscard]] UnixTime time(double frame) const {
+    return utc_time(2026, 4, 23, 9) + frame / options.fps;
+  }
+  // From 0 at the top of a cast to 1 at its bottom.
+  [[nodiscard]] double descent(double frame) const {
+    return std::abs(std::remainder((frame + 0.5) * options.casts / options.frames, 2));
+  }
+  [[nodiscard]] double depth_m(double frame) const {
+    return std::lerp(options.min_depth_m, options.max_depth_m, descent(frame));
+  }
+  [[nodiscard]] GeoPoint position(double frame) const {
+    constexpr double kSpeedMS = 1.5;
+    return LocalFrame({63.45, 10.36}).to_geo({kSpeedMS * frame / options.fps, 0});
+  }
+
+  // Layers and patches move objects about, and leave their mean number as it is.
+  [[nodiscard]] double abundance(const std::string& label, std::int64_t frame) const {
+    double mean = options.scene.objects * scene.shares().at(label);
+    const auto organism = std::ranges::find(organisms(), label, &Organism::label);
+    if (options.layers && options.crops.empty() && organism != organisms().end()) {
+      constexpr double kHalfWidth = 0.18;
+      const double top = organism->layer_depth / kHalfWidth;
+      const double bottom = (1 - organism->layer_depth) / kHalfWidth;
+      const double average =
+          kHalfWidth * std::sqrt(std::numbers::pi) / 2 * (std::erf(top) + std::erf(bottom));
+      mean *= 0.2 + 0.8 * std::exp(-std::pow(descent(frame) / kHalfWidth - top, 2)) / average;
+    }
+    const double sd = options.patchiness;
+    return mean * std::exp(Random(~options.scene.seed, frame / 10).normal(-sd * sd / 2, sd));
+  }
+};
+
+SceneCrops read_crops(const Path& folder, std::uint64_t seed) {
+  constexpr std::size_t kMostCrops = 5000;
+  std::vector<Path> files = list_files(folder);
+  std::ranges::shuffle(files, Random(seed));
+  SceneCrops crops;
+  std::size_t count = 0;
+  for (const Path& file : files) {
+    if (!cv::haveImageReader(file.string())) continue;
+    const cv::Mat grey = cv::imread(file.string(), cv::IMREAD_GRAYSCALE);
+    if (grey.empty()) throw FileError(file, "is not a readable image");
+    crops[file.parent_path().filename().string()].push_back(crop_opacity(grey));
+    if (++count == kMostCrops) break;
+  }
+  if (crops.empty()) throw FileError(folder, "holds no images");
+  return crops;
+}
+
+std::string frame_name(UnixTime time, const SimulateFramesOptions& options) {
+  std::string stamp = format_time(time);
+  std::erase_if(stamp, [](char letter) { return letter == '-' || letter == ':' || letter == 'Z'; });
+  if (stamp.find('.') == std::string::npos) stamp += '.';
+  const bool mono_silc = options.format == "silc" && options.scene.mono;
+  return fmt::format("D{:0<22}.{}", stamp, mono_silc ? "msilc" : options.format);
+}
+
+// A .silc file is NumPy's format: a header padded to 128 bytes, then the pixels.
+void write_silc(const Path& file, const cv::Mat& image) {
+  using namespace std::string_view_literals;
+  std::ofstream stream(file, std::ios::binary);
+  stream << "\x93NUMPY\x01\x00\x76\x00"sv
+         << fmt::format(
+                "{:<117}\n",
+                fmt::format("{{'descr': '|u1', 'fortran_order': False, 'shape': ({}, {}, {}), }}",
+                            image.rows, image.cols, image.channels()));
+  stream.write(image.ptr<char>(), image.total() * image.elemSize());
+  if (!stream.flush()) throw FileError(file, "cannot be written; is the disk full?");
+}
+
+void write_frame(const Path& file, cv::Mat& image) {
+  if (extension_of(file).ends_with("silc")) return write_silc(file, image);
+  if (image.channels() == 3) cv::cvtColor(image, image, cv::COLOR_RGB2BGR);
+  std::vector<uchar> bytes;
+  cv::imencode(extension_of(file), image, bytes);
+  write_file(file, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+void write_table(const Path& file, const std::vector<std::string>& columns,
+                 const std::function<void(TableSink&)>& write_rows) {
+  std::ofstream stream(file);
+  CsvWriter table(stream);
+  table.columns(columns);
+  write_rows(table);
+  if (!stream.flush()) throw FileError(file, "cannot be written; is the disk full?");
+}
+
+// Renders and writes frames on all cores, and lists their objects in order.
+std::int64_t write_frames(const Path& folder, const Dive& dive, TableSink& truth,
+                          Progress& progress) {
+  using Sightings = std::pair<int, std::vector<TrueSighting>>;
+  const SimulateFramesOptions& options = dive.options;
+  int next = 0;
+  std::int64_t count = 0;
+  const auto number = [&](tbb::flow_control& flow) {
+    progress.throw_if_cancelled();
+    if (next == options.frames) flow.stop();
+    return next++;
+  };
+  const auto render = [&](int frame) {
+    SceneFrame rendered = dive.scene.render(
+        frame, dive.scene.populate(frame, std::bind_front(&Dive::abundance, dive)));
+    write_frame(folder / frame_name(dive.time(frame), options), rendered.image);
+    return Sightings(frame, std::move(rendered.truth));
+  };
+  const auto list = [&](const Sightings& sightings) {
+    const UnixTime time = dive.time(sightings.first);
+    for (const TrueSighting& seen : sightings.second) {
+      truth.row({frame_name(time, options), format_time(time), dive.depth_m(sightings.first),
+                 seen.object.id, seen.object.label, seen.x_px, seen.y_px, seen.area_px, seen.esd_px,
+                 seen.esd_px * options.pixel_size_um, seen.box.x, seen.box.y, seen.box.width,
+                 seen.box.height, seen.touches_border, seen.overlaps});
+      ++count;
+    }
+    progress.update("Rendering frames", sightings.first + 1, options.frames);
+  };
+  constexpr auto kInOrder = tbb::filter_mode::serial_in_order;
+  tbb::parallel_pipeline(2 * tbb::this_task_arena::max_concurrency(),
+                         tbb::make_filter<void, int>(kInOrder, number) &
+                             tbb::make_filter<int, Sightings>(tbb::filter_mode::parallel, render) &
+                             tbb::make_filter<Sightings, void>(kInOrder, list));
+  return count;
+}
+
+void simulate_frames(SimulateFramesOptions& options, JobContext& context) {
+  if (options.min_depth_m > options.max_depth_m) {
+    throw UsageError("--min-depth {} is below --max-depth {}", options.min_depth_m,
+                     options.max_depth_m);
+  }
+  StagedOutput output(options.out, false);
+  const Scene scene(options.scene, options.crops.empty()
+                                       ? SceneCrops()
+                                       : read_crops(options.crops, options.scene.seed));
+  const Dive dive{options, scene};
+  const Path& folder = output.path();
+  std::filesystem::create_directories(folder);
+  const double volume_l = 1e-12 * options.scene.width_px * options.scene.height_px *
+                          std::pow(options.pixel_size_um, 2) * options.path_length_mm;
+
+  std::int64_t sightings = 0;
+  write_table(
+      folder / "truth.csv",
+      {"frame", "time", "depth_m", "individual", "label", "x_px", "y_px", "area_px", "esd_px",
+       "esd_um", "left_px", "top_px", "width_px", "height_px", "touches_border", "overlaps"},
+      [&](TableSink& table) { sightings = write_frames(folder, dive, table, context.progress); });
+  write_table(folder / "truth_concentration.csv", {"frame", "depth_m", "label", "per_l"},
+              [&](TableSink& table) {
+                for (int frame = 0; frame < options.frames; ++frame) {
+                  for (const auto& [label, share] : scene.shares()) {
+                    table.row({frame_name(dive.time(frame), options), dive.depth_m(frame), label,
+                               dive.abundance(label, frame) / volume_l});
+                  }
+                }
+              });
+  write_table(folder / "nav.csv", {"time", "depth_m", "latitude", "longitude"},
+              [&](TableSink& table) {
+                for (int frame = -1; frame <= options.frames; ++frame) {
+                  const GeoPoint position = dive.position(frame);
+                  table.row({format_time(dive.time(frame)), dive.depth_m(frame), position.latitude,
+                             position.longitude});
+                }
+              });
+  write_file(folder / "config.toml",
+             fmt::format("pixel_size = {}  # um\npath_length = {}  # mm\nnav = \"nav.csv\"\n",
+                         options.pixel_size_um, options.path_length_mm));
+  output.publish();
+  context.output.fact("frames", options.frames);
+  context.output.fact("sightings", sightings);
+  context.output.fact("frame_volume_l", volume_l);
+  context.output.fact("mean_per_l", options.scene.objects / volume_l);
+  context.output.fact("config", (options.out / "config.toml").string());
+}
+
+const JobRegistration<SimulateFramesOptions> registration(
+    "simulate frames", "Render camera frames with their truth, navigation and calibration",
+    simulate_frames);
+
+}  // namespace
+}  // namespace fulmar
