@@ -1,0 +1,133 @@
+#include "fulmar/geometry/mask.h"
+
+#include <numeric>
+
+#include "fulmar/core/error.h"
+
+namespace fulmar {
+
+std::int64_t area(const Mask& mask) {
+  std::int64_t pixels = 0;
+  for (const PixelRun& run : mask) pixels += run.end - run.begin;
+  return pixels;
+}
+
+cv::Rect bounds(const Mask& mask) {
+  if (mask.empty()) return {};
+  int left = mask.front().begin;
+  int right = mask.front().end;
+  for (const PixelRun& run : mask) {
+    left = std::min(left, run.begin);
+    right = std::max(right, run.end);
+  }
+  return {left, mask.front().y, right - left, mask.back().y - mask.front().y + 1};
+}
+
+Box to_box(cv::Rect rect) {
+  const cv::Rect2d real = rect;
+  return {real.x, real.y, real.width, real.height};
+}
+
+double overlap(const Mask& a, const Mask& b) {
+  std::int64_t shared = 0;
+  for (auto left = a.begin(), right = b.begin(); left != a.end() && right != b.end();) {
+    if (left->y == right->y) {
+      shared += std::max(0, std::min(left->end, right->end) - std::max(left->begin, right->begin));
+    }
+    ++(std::pair(left->y, left->end) < std::pair(right->y, right->end) ? left : right);
+  }
+  return shared == 0 ? 0 : static_cast<double>(shared) / (area(a) + area(b) - shared);
+}
+
+Mask mask_from_image(const cv::Mat& image, cv::Point origin) {
+  Mask mask;
+  for (int y = 0; y < image.rows; ++y) {
+    const auto* row = image.ptr<std::uint8_t>(y);
+    for (int x = 0; x < image.cols; ++x) {
+      if (row[x] == 0) continue;
+      const int begin = x;
+      while (x < image.cols && row[x] != 0) ++x;
+      mask.push_back({origin.y + y, origin.x + begin, origin.x + x});
+    }
+  }
+  return mask;
+}
+
+cv::Mat mask_to_image(const Mask& mask, cv::Rect window) {
+  cv::Mat image = cv::Mat::zeros(window.size(), CV_8U);
+  for (const PixelRun& run : mask) {
+    const cv::Rect inside = cv::Rect(run.begin, run.y, run.end - run.begin, 1) & window;
+    if (inside.empty()) continue;
+    std::fill_n(image.ptr<std::uint8_t>(run.y - window.y, inside.x - window.x), inside.width, 255);
+  }
+  return image;
+}
+
+std::vector<Mask> connected_regions(const Mask& mask) {
+  // Union-find over runs. A region's root is its first run, which keeps the reading order.
+  std::vector<std::size_t> parent(mask.size());
+  std::iota(parent.begin(), parent.end(), 0);
+  const auto root = [&](std::size_t run) {
+    while (parent[run] != run) run = parent[run] = parent[parent[run]];
+    return run;
+  };
+  std::size_t first_above = 0;
+  for (std::size_t index = 0; index < mask.size(); ++index) {
+    const PixelRun& run = mask[index];
+    while (std::pair(mask[first_above].y, mask[first_above].end) < std::pair(run.y - 1, run.begin)) {
+      ++first_above;
+    }
+    for (auto above = first_above; mask[above].y < run.y && mask[above].begin <= run.end; ++above) {
+      const std::size_t one = root(above);
+      const std::size_t other = root(index);
+      parent[std::max(one, other)] = std::min(one, other);
+    }
+  }
+  std::vector<Mask> regions;
+  std::vector<std::size_t> region_of(mask.size());
+  for (std::size_t index = 0; index < mask.size(); ++index) {
+    if (parent[index] == index) {
+      region_of[index] = regions.size();
+      regions.emplace_back();
+    }
+    regions[region_of[root(index)]].push_back(mask[index]);
+  }
+  return regions;
+}
+
+std::string encode_mask(const Mask& mask) {
+  std::string bytes;
+  int row = 0;
+  for (const PixelRun& run : mask) {
+    for (unsigned number : {run.y - row, run.begin, run.end - run.begin}) {
+      for (; number >= 128; number >>= 7) bytes += static_cast<char>(number | 128);
+      bytes += static_cast<char>(number);
+    }
+    row = run.y;
+  }
+  return bytes;
+}
+
+Mask decode_mask(std::string_view bytes) {
+  constexpr int kLargestCoordinate = 1 << 28;
+  const auto next = [&] {
+    int number = 0;
+    for (int shift = 0; shift < 28 && !bytes.empty(); shift += 7) {
+      const auto byte = static_cast<std::uint8_t>(bytes.front());
+      bytes.remove_prefix(1);
+      number |= (byte & 127) << shift;
+      if (byte < 128) return number;
+    }
+    throw Error("a stored mask is damaged");
+  };
+  Mask mask;
+  for (int row = 0; !bytes.empty();) {
+    row += next();
+    if (row > kLargestCoordinate) throw Error("a stored mask is damaged");
+    const int begin = next();
+    mask.push_back({row, begin, begin + next()});
+  }
+  return mask;
+}
+
+}  // namespace fulmar

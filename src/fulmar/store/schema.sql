@@ -1,0 +1,190 @@
+-- Format version 1. Times are seconds since 1970 in UTC. NULL means "not known", never zero.
+-- An `extra` column is a JSON object of the source's own fields, kept as they came.
+
+-- Each command that changed the dataset.
+CREATE TABLE runs (
+  id INTEGER PRIMARY KEY,
+  time REAL NOT NULL,
+  command TEXT NOT NULL,
+  version TEXT NOT NULL,
+  settings TEXT NOT NULL -- JSON
+);
+
+-- One deployment, cast, bin or scan: whatever shares a calibration.
+CREATE TABLE samples (
+  id INTEGER PRIMARY KEY,
+  name TEXT NOT NULL UNIQUE,
+  haul TEXT, -- samples that share it are size fractions of the same water, and add up
+  instrument TEXT,
+  source TEXT, -- the file or folder that it came from
+  fingerprint TEXT, -- of the source's content, to know it again after a move
+  status TEXT NOT NULL DEFAULT 'ok', -- or why results leave it out: bead, blank, excluded
+  pixel_size_um REAL,
+  path_length_mm REAL,
+  volume_l REAL, -- water sampled; NULL where the frames carry the volume
+  subsample_fraction REAL, -- share of that water's catch that was imaged; NULL gives no concentration
+  time REAL,
+  depth_from_m REAL,
+  depth_to_m REAL,
+  latitude REAL,
+  longitude REAL,
+  surface_depth_m REAL, -- frames above this depth are at the surface
+  extra TEXT,
+  run_id INTEGER REFERENCES runs
+);
+
+-- A camera frame, or a whole image that carries annotations.
+CREATE TABLE frames (
+  id INTEGER PRIMARY KEY,
+  sample_id INTEGER NOT NULL REFERENCES samples ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  position INTEGER NOT NULL, -- order within the sample
+  time REAL,
+  status TEXT NOT NULL, -- 'ok', or why results leave it out
+  reason TEXT, -- the same in a sentence
+  width_px INTEGER,
+  height_px INTEGER,
+  usable_px REAL, -- lit, clean and inside the region
+  volume_l REAL,
+  weight REAL NOT NULL DEFAULT 1, -- frames that it stands for, when others were shed under overload
+  brightness REAL, -- median level of the usable area
+  noise REAL, -- standard deviation, in the same levels
+  coverage REAL, -- share of the usable area under objects
+  depth_m REAL,
+  latitude REAL,
+  longitude REAL,
+  recipe TEXT, -- digest of the settings and input frames behind its objects
+  extra TEXT,
+  UNIQUE (sample_id, name)
+);
+CREATE INDEX frames_in_order ON frames (sample_id, position);
+
+CREATE TABLE frame_images (
+  frame_id INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,
+  image BLOB NOT NULL -- a whole image file
+);
+
+-- One sighting. Time and place are its own only if they differ from its frame's or sample's.
+CREATE TABLE objects (
+  id INTEGER PRIMARY KEY,
+  name TEXT NOT NULL UNIQUE, -- the id that tables and exports show
+  sample_id INTEGER NOT NULL REFERENCES samples ON DELETE CASCADE,
+  frame_id INTEGER REFERENCES frames ON DELETE CASCADE,
+  source TEXT, -- the original file or object name
+  box_x_px REAL, -- from the top-left corner of the first pixel
+  box_y_px REAL,
+  box_width_px REAL,
+  box_height_px REAL,
+  x_px REAL, -- centroid; the centre of the first pixel is (0, 0)
+  y_px REAL,
+  area_px REAL,
+  esd_px REAL,
+  major_px REAL,
+  minor_px REAL,
+  angle_deg REAL,
+  contrast REAL, -- against its background, as a share of the brighter of the two
+  touches_border INTEGER NOT NULL DEFAULT 0,
+  weight REAL NOT NULL DEFAULT 1, -- what it adds to a concentration: the border correction
+  track INTEGER, -- id of the first sighting of the same individual; NULL if this is the first
+  time REAL,
+  depth_m REAL,
+  latitude REAL,
+  longitude REAL,
+  model_id INTEGER REFERENCES models, -- whose prediction is in force
+  retired INTEGER NOT NULL DEFAULT 0 -- not found by the latest processing; kept for its labels
+);
+CREATE INDEX objects_by_frame ON objects (frame_id);
+CREATE INDEX objects_by_sample ON objects (sample_id);
+
+-- The bulky parts of an object, apart so that scans of `objects` stay quick.
+CREATE TABLE object_details (
+  object_id INTEGER PRIMARY KEY REFERENCES objects ON DELETE CASCADE,
+  mask BLOB, -- for each run of pixels, as LEB128: rows since the run before, first column, length
+  polygons TEXT, -- JSON [[x, y, x, y, ...], ...]
+  keypoints TEXT, -- JSON [x, y, visibility, ...]
+  extra TEXT
+);
+
+CREATE TABLE crops (
+  object_id INTEGER PRIMARY KEY REFERENCES objects ON DELETE CASCADE,
+  x_px INTEGER NOT NULL, -- where its first pixel lies, in the coordinates of box and mask
+  y_px INTEGER NOT NULL,
+  background_red REAL NOT NULL, -- the empty field's level; a grey crop uses red; 0 if not known
+  background_green REAL NOT NULL,
+  background_blue REAL NOT NULL,
+  dark_field INTEGER NOT NULL,
+  image BLOB NOT NULL -- PNG, or an imported image file as it came
+);
+
+CREATE TABLE taxa (
+  id INTEGER PRIMARY KEY,
+  name TEXT NOT NULL UNIQUE,
+  parent_id INTEGER REFERENCES taxa,
+  merged_into INTEGER REFERENCES taxa, -- always a taxon that is not merged itself
+  rank TEXT,
+  aphia_id INTEGER,
+  extra TEXT
+);
+
+CREATE TABLE taxon_history (
+  id INTEGER PRIMARY KEY,
+  time REAL NOT NULL,
+  person TEXT,
+  action TEXT NOT NULL,
+  taxon_id INTEGER NOT NULL REFERENCES taxa,
+  old_value TEXT,
+  new_value TEXT
+);
+
+CREATE TABLE models (
+  id INTEGER PRIMARY KEY,
+  name TEXT NOT NULL,
+  sha256 TEXT NOT NULL UNIQUE, -- of the file; for imported predictions, the name of their source
+  bundled INTEGER NOT NULL DEFAULT 0
+);
+
+-- What a model looked for, so that a class it never found is a true zero.
+CREATE TABLE model_taxa (
+  model_id INTEGER NOT NULL REFERENCES models,
+  taxon_id INTEGER NOT NULL REFERENCES taxa,
+  PRIMARY KEY (model_id, taxon_id)
+) WITHOUT ROWID;
+
+CREATE TABLE predictions (
+  object_id INTEGER NOT NULL REFERENCES objects ON DELETE CASCADE,
+  model_id INTEGER NOT NULL REFERENCES models,
+  taxon_id INTEGER REFERENCES taxa, -- NULL: too small for the model to recognise
+  score REAL,
+  PRIMARY KEY (object_id, model_id)
+) WITHOUT ROWID;
+
+CREATE TABLE embeddings (
+  object_id INTEGER NOT NULL REFERENCES objects ON DELETE CASCADE,
+  model_id INTEGER NOT NULL REFERENCES models,
+  vector BLOB NOT NULL, -- little-endian float32
+  PRIMARY KEY (object_id, model_id)
+);
+
+-- People's labels. An object's latest one is in force.
+CREATE TABLE labels (
+  id INTEGER PRIMARY KEY,
+  object_id INTEGER NOT NULL REFERENCES objects,
+  taxon_id INTEGER REFERENCES taxa, -- NULL withdraws the labels before it
+  status TEXT NOT NULL CHECK (status IN ('validated', 'dubious', 'discarded')),
+  person TEXT,
+  picked TEXT NOT NULL, -- how the object was chosen: import, random, model or eye
+  time REAL
+);
+CREATE INDEX labels_by_object ON labels (object_id);
+CREATE TRIGGER labels_are_not_changed BEFORE UPDATE ON labels
+BEGIN SELECT RAISE(ABORT, 'labels are only ever appended'); END;
+CREATE TRIGGER labels_are_not_deleted BEFORE DELETE ON labels
+BEGIN SELECT RAISE(ABORT, 'labels are only ever appended'); END;
+
+-- Navigation and sensors. A quantity's name ends in its unit, as in depth_m.
+CREATE TABLE readings (
+  quantity TEXT NOT NULL,
+  time REAL NOT NULL,
+  value REAL NOT NULL,
+  PRIMARY KEY (quantity, time)
+) WITHOUT ROWID;
