@@ -33,7 +33,8 @@ fulmar_folder(mission fulmar_planning fulmar_vehicle)
 fulmar_folder(sim fulmar_mission fulmar_geometry)
 set_source_files_properties(fulmar/sim/scene.cc PROPERTIES COMPILE_OPTIONS -O3) # Vectorises.
 
-fulmar_folder(store fulmar_geometry fulmar_ecology SQLiteCpp zstd::libzstd_shared)
+fulmar_folder(store fulmar_geometry fulmar_ecology SQLiteCpp opencv_imgcodecs)
+fulmar_embed(fulmar_store schema ${CMAKE_CURRENT_SOURCE_DIR}/fulmar/store/schema.sql)
 
 fulmar_folder(formats fulmar_store fulmar_ocean fulmar_vehicle fulmar_imaging opencv_imgcodecs
               netCDF::netcdf PROJ::proj LibArchive::LibArchive ZLIB::ZLIB pugixml::pugixml

@@ -52,7 +52,8 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
     CLI::App* child = command->get_subcommand_no_throw(word);
     if (command != &app) {
       const std::string& others = command->get_description();
-      command->require_subcommand(1)->description(others.empty() ? word : others + " | " + word);
+      command->require_subcommand(1)->description(
+          others.empty() ? word : fmt::format("{} | {}", others, word));
     }
     command = child != nullptr ? child : command->add_subcommand(word);
   }

@@ -83,7 +83,8 @@ void parse(const Setting& setting, std::string_view text, std::vector<T>& values
 Json value_of(const Setting& setting) {
   const Json value =
       std::visit([](const auto* variable) { return Json(*variable); }, setting.variable);
-  return value == "" || value == Json::array() ? Json() : value;
+  const bool blank = value.is_string() ? value.get<std::string>().empty() : value.empty();
+  return blank ? Json() : value;
 }
 
 std::string text_of(const Json& value) {

@@ -74,7 +74,8 @@ std::vector<Mask> connected_regions(const Mask& mask) {
   std::size_t first_above = 0;
   for (std::size_t index = 0; index < mask.size(); ++index) {
     const PixelRun& run = mask[index];
-    while (std::pair(mask[first_above].y, mask[first_above].end) < std::pair(run.y - 1, run.begin)) {
+    while (std::pair(mask[first_above].y, mask[first_above].end) <
+           std::pair(run.y - 1, run.begin)) {
       ++first_above;
     }
     for (auto above = first_above; mask[above].y < run.y && mask[above].begin <= run.end; ++above) {

@@ -41,9 +41,10 @@ cv::Mat decode_image(std::string_view bytes) {
   if (is_cut_jpeg(bytes)) throw Error("the JPEG is cut short");
   cv::Mat decoded;
   try {
-    decoded = cv::imdecode(
-        cv::_InputArray(reinterpret_cast<const std::uint8_t*>(bytes.data()), static_cast<int>(bytes.size())),
-        cv::IMREAD_ANYCOLOR | cv::IMREAD_ANYDEPTH | cv::IMREAD_IGNORE_ORIENTATION);
+    decoded =
+        cv::imdecode(cv::_InputArray(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                     static_cast<int>(bytes.size())),
+                     cv::IMREAD_ANYCOLOR | cv::IMREAD_ANYDEPTH | cv::IMREAD_IGNORE_ORIENTATION);
   } catch (const cv::Exception& error) {
     throw Error("the image cannot be decoded: {}", error.err);
   }

@@ -61,9 +61,9 @@ void Query::bind(std::string_view text) {
 }
 
 void Query::bind(Blob blob) {
-  blob.bytes.empty() ? bind(std::nullopt)
-                     : statement_->bind(++parameter_, blob.bytes.data(),
-                                        static_cast<int>(blob.bytes.size()));
+  blob.bytes.empty()
+      ? bind(std::nullopt)
+      : statement_->bind(++parameter_, blob.bytes.data(), static_cast<int>(blob.bytes.size()));
 }
 
 bool Query::next() {

@@ -51,7 +51,9 @@ std::optional<double> reading_at(const Dataset& dataset, std::string_view quanti
   if (!after.next()) return std::nullopt;
   const double gap_s = after.get<UnixTime>() - start;
   if (gap_s > max_gap_s) return std::nullopt;
-  const auto wrapped = [&](double x) { return quantity == "longitude" ? std::remainder(x, 360) : x; };
+  const auto wrapped = [&](double x) {
+    return quantity == "longitude" ? std::remainder(x, 360) : x;
+  };
   return wrapped(value + wrapped(after.get<double>() - value) * (time - start) / gap_s);
 }
 

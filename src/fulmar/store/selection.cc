@@ -193,8 +193,8 @@ void select_objects(const Dataset& dataset, const ObjectFilter& filter,
   for (const SampleRecord& sample : read_samples(dataset)) {
     if (!water.takes(sample) || (sample.status != kStatusOk && !filter.include_left_out)) continue;
     if ((filter.size_from_um || filter.size_to_um) && !sample.pixel_size_um) {
-      throw FileError(dataset.file(), "sample {} has no pixel size, so it cannot be filtered by size",
-                      sample.name);
+      throw FileError(dataset.file(),
+                      "sample {} has no pixel size, so it cannot be filtered by size", sample.name);
     }
     object.sample = &sample;
     object.sample_id = sample.id;
