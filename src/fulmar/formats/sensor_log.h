@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "fulmar/core/files.h"
+#include "fulmar/core/sensor_series.h"
+
+namespace fulmar {
+
+// Every quantity in a navigation or sensor log: a table with a time column (PyOPIA's auxiliary
+// file is one), or a Sea-Bird .cnv. Known quantities get their usual names and units, whatever the
+// file calls them; other numeric columns keep their own. Rows may come in any order, and a missing
+// value is left out of its series. Throws FileError.
+[[nodiscard]] std::vector<SensorSeries> read_sensor_log(const Path& file);
+
+}  // namespace fulmar
