@@ -62,18 +62,20 @@ bool is_value(std::string_view cell) {
   return is_date || number_readings(cell).any();
 }
 
-// Each cell is a unit, or at least a word where the next row has a number.
-bool is_unit_row(const SampleRow& row, const SampleRow* below) {
+// Each cell is a unit, or at least a word where later rows have numbers.
+bool is_unit_row(const SampleRow& row, std::span<const SampleRow> below) {
   bool has_unit = false;
   for (std::size_t index = 0; index < row.cells.size(); ++index) {
     const std::string& cell = row.cells[index];
     if (cell.empty()) continue;
     const bool above_value =
-        below != nullptr && index < below->cells.size() && is_value(below->cells[index]);
+        std::ranges::any_of(below, [&](const SampleRow& later) {
+          return index < later.cells.size() && is_value(later.cells[index]);
+        });
     if (!is_unit(cell) && !above_value) return false;
     // Text in another script has no key, and a lone letter may well be data.
     has_unit |= is_unit(cell) && (above_value || split_unit(cell).first.empty() ||
-                                  (below == nullptr && cell.size() > 1));
+                                  (below.empty() && cell.size() > 1));
   }
   return has_unit && row.values == 0;
 }
@@ -96,7 +98,7 @@ std::vector<SampleRow> sample_rows(const TableSource& source, char separator, st
 
 struct Candidate {
   TableLayout layout;
-  std::tuple<std::size_t, bool, std::size_t> merit;
+  std::tuple<std::size_t, int, std::size_t> merit;  // Expected names, fit of the header, cells.
 };
 
 std::size_t expected_names_in(const SampleRow& row, const std::set<std::string>& expected) {
@@ -118,7 +120,7 @@ Candidate try_separator(const TableSource& source, const TableOptions& options, 
   }
   const auto [width, cells] = *std::ranges::max_element(
       cells_by_width, {}, [](const auto& entry) { return std::pair(entry.second, entry.first); });
-  candidate.merit = {0, false, width > 1 ? cells : 0};
+  candidate.merit = {0, 0, width > 1 ? cells : 0};
   if (!options.has_header) return candidate;
 
   std::set<std::string> expected;
@@ -142,7 +144,7 @@ Candidate try_separator(const TableSource& source, const TableOptions& options, 
   for (const std::string& name : layout.names) layout.units.emplace_back(split_unit(name).second);
   std::size_t data = header + 1;
   if (data < rows.size() &&
-      is_unit_row(rows[data], data + 1 < rows.size() ? &rows[data + 1] : nullptr)) {
+      is_unit_row(rows[data], std::span(rows).subspan(data + 1))) {
     for (std::size_t index = 0; index < std::min(layout.names.size(), rows[data].cells.size());
          ++index) {
       const auto [bare, bracketed] = split_unit(rows[data].cells[index]);
@@ -153,8 +155,9 @@ Candidate try_separator(const TableSource& source, const TableOptions& options, 
   }
   layout.lines_before_data = data < rows.size() ? rows[data].line - 1 : SIZE_MAX;
   std::get<0>(candidate.merit) = std::get<0>(best);
-  std::get<1>(candidate.merit) = width > 1 && rows[header].values == 0 &&
-                                 rows[header].cells.size() == width && cells > width;
+  if (width > 1 && rows[header].values == 0 && rows[header].cells.size() == width && cells > width) {
+    std::get<1>(candidate.merit) = data < rows.size() && rows[data].values > 0 ? 2 : 1;
+  }
   return candidate;
 }
 
