@@ -40,6 +40,10 @@ fulmar_folder(formats fulmar_store fulmar_ocean fulmar_vehicle fulmar_imaging op
               netCDF::netcdf PROJ::proj LibArchive::LibArchive ZLIB::ZLIB pugixml::pugixml
               yaml-cpp::yaml-cpp)
 
+fulmar_module(netcdf fulmar/formats/netcdf_module.cc netCDF::netcdf)
+fulmar_module(proj fulmar/formats/proj_module.cc PROJ::proj)
+add_dependencies(fulmar_formats fulmar-netcdf fulmar-proj)
+
 # Objects, not an archive: a job registers itself, so nothing refers to it by name.
 fulmar_folder(jobs OBJECT fulmar_formats fulmar_sim fulmar_infer fulmar_evaluate fulmar_tracking
               TBB::tbb)
