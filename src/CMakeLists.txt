@@ -18,7 +18,7 @@ fulmar_folder(ocean fulmar_core Eigen3::Eigen TBB::tbb hwy::hwy)
 
 fulmar_folder(evaluate fulmar_core)
 
-fulmar_folder(vehicle fulmar_core OpenSSL::Crypto)
+fulmar_folder(vehicle fulmar_ocean OpenSSL::Crypto)
 
 fulmar_folder(infer fulmar_geometry onnxruntime::onnxruntime)
 
