@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "fulmar/core/files.h"
+#include "fulmar/core/parse_time.h"
 #include "fulmar/core/sensor_series.h"
 
 namespace fulmar {
@@ -11,6 +12,7 @@ namespace fulmar {
 // file is one), or a Sea-Bird .cnv. Known quantities get their usual names and units, whatever the
 // file calls them; other numeric columns keep their own. Rows may come in any order, and a missing
 // value is left out of its series. Throws FileError.
-[[nodiscard]] std::vector<SensorSeries> read_sensor_log(const Path& file);
+[[nodiscard]] std::vector<SensorSeries> read_sensor_log(const Path& file,
+ DateOrder date_order = DateOrder::kUnknown);
 
 }  // namespace fulmar

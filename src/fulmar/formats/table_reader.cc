@@ -223,6 +223,7 @@ std::optional<std::int64_t> TableReader::integer(Column column) const {
 }
 
 std::optional<UnixTime> TableReader::time(Column column, Column clock) const {
+  if (text(clock).size() > 15 && text(clock).find_first_of("-/") < 5) return time(clock);  // Dated.
   if (is_missing(text(column))) return std::nullopt;
   std::string written(text(column));
   if (const auto seconds = number_if_any(column); seconds > 1e8 && *seconds < 1e10) {

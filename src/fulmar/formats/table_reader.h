@@ -36,6 +36,7 @@ struct TableOptions {
   char separator = 0;      // 0 tries tab, semicolon, comma and bar. ' ' is any run of blanks.
   std::size_t skip_lines = 0;
   DateOrder date_order = DateOrder::kUnknown;
+  std::vector<std::string> units;  // By column, for formats that give them above the header.
 };
 
 // A column's position. An absent column reads as empty cells.

@@ -142,6 +142,7 @@ Candidate try_separator(const TableSource& source, const TableOptions& options, 
   layout.names = rows[header].cells;
   while (layout.names.back().empty()) layout.names.pop_back();
   for (const std::string& name : layout.names) layout.units.emplace_back(split_unit(name).second);
+  std::copy_n(options.units.begin(), std::min(options.units.size(), layout.units.size()), layout.units.begin());
   std::size_t data = header + 1;
   if (data < rows.size() &&
       is_unit_row(rows[data], std::span(rows).subspan(data + 1))) {

@@ -182,7 +182,7 @@ bool RecordScanner::split_record() {
   const char* cursor = start;
   for (;; ++cursor) {
     while (*cursor == ' ' || (*cursor == '\t' && separator == ' ')) ++cursor;
-    if (*cursor != '"' || !take_quoted(cursor, end)) {
+    if (*cursor != '"' || separator == kWholeLines || !take_quoted(cursor, end)) {
       const char* first = cursor;
       while (cursor != end && *cursor != separator && *cursor != other_separator &&
              *cursor != '\n' && *cursor != '\r') {

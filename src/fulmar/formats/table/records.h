@@ -9,6 +9,9 @@
 
 namespace fulmar {
 
+// As a separator, makes each line one cell, quotes and all.
+inline constexpr char kWholeLines = '\n';
+
 // Splits a stream into records of cells, which knows nothing of headers or numbers.
 class RecordScanner {
  public:
