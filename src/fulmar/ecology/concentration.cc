@@ -1,0 +1,173 @@
+#include "fulmar/ecology/concentration.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "fulmar/ecology/interval.h"
+
+namespace fulmar {
+namespace {
+
+constexpr std::size_t kFramesInGeneration = 16;
+
+using ParcelCounts = std::vector<std::pair<std::size_t, double>>;
+
+// Adds amount * sqrt(2) * cos(k * angle) to wave k, by Chebyshev's recurrence.
+void add_to_waves(std::vector<double>& waves, double cosine, double amount) {
+  double before = amount * std::numbers::sqrt2;
+  double current = before * cosine;
+  for (double& wave : waves) {
+    wave += current;
+    before = std::exchange(current, 2 * cosine * current - before);
+  }
+}
+
+// A bin's parcels laid end to end, each as long as its volume.
+struct Track {
+  Track(const Bin& parcels_of, std::span<const Parcel> all)
+      : bin(parcels_of),
+        parcels(all),
+        volume_waves(std::min<std::size_t>(kMostWaves, bin.parcels.size() - 1)) {
+    double before = 0;
+    for (const std::size_t index : bin.parcels) {
+      const Parcel& parcel = parcels[index];
+      const double share = parcel.weight * parcel.volume_l / bin.weighted_volume_l;
+      cosines.push_back(std::cos(std::numbers::pi * (before + share / 2)));
+      add_to_waves(volume_waves, cosines.back(), share);
+      before += share;
+      weight += parcel.weight;
+      object_weight += share * parcel.weight * parcel.split;
+    }
+  }
+
+  // Waves shorter than an individual's stay say nothing about patches.
+  [[nodiscard]] std::vector<double> waves(const ParcelCounts& counts, double total,
+                                          double linger) const {
+    const double stays = std::max(1.0, bin.parcels.size() / linger - 1);
+    std::vector<double> amplitudes(std::min<std::size_t>(volume_waves.size(), stays));
+    for (std::size_t wave = 0; wave < amplitudes.size(); ++wave) {
+      amplitudes[wave] = -total * volume_waves[wave];
+    }
+    for (const auto& [parcel, count] : counts) {
+      const auto place = std::ranges::lower_bound(bin.parcels, parcel) - bin.parcels.begin();
+      add_to_waves(amplitudes, cosines[place], count * parcels[parcel].weight);
+    }
+    return amplitudes;
+  }
+
+  const Bin& bin;
+  std::span<const Parcel> parcels;
+  std::vector<double> volume_waves;
+  std::vector<double> cosines;
+  double weight = 0;
+  double object_weight = 0;
+};
+
+// The size fractions of a haul need not arrive together.
+ParcelCounts merged(ParcelCounts counts) {
+  std::ranges::sort(counts);
+  ParcelCounts result;
+  for (const auto& [parcel, count] : counts) {
+    if (result.empty() || result.back().first != parcel) result.emplace_back(parcel, 0);
+    result.back().second += count;
+  }
+  return result;
+}
+
+void describe_spread(const Track& track, const ParcelCounts& counts, Concentration& result) {
+  std::vector<std::pair<double, double>> values{{0, track.weight}};  // Per litre, and weight.
+  double mean = 0;
+  for (const auto& [index, count] : counts) {
+    const Parcel& parcel = track.parcels[index];
+    values.emplace_back(count / parcel.volume_l, parcel.weight);
+    values.front().second -= parcel.weight;
+    mean += values.back().first * parcel.weight / track.weight;
+  }
+  std::ranges::sort(values);
+  double below = 0;
+  double variance = 0;
+  std::optional<double> lower;  // An even number of parcels has two in the middle.
+  for (const auto& [value, weight] : values) {
+    below += weight;
+    if (!lower && below >= track.weight / 2) lower = value;
+    if (!result.median && below > track.weight / 2) result.median = (*lower + value) / 2;
+    variance += std::max(0.0, weight) / track.weight * (value - mean) * (value - mean);
+  }
+  const double parcels = track.bin.parcels.size();
+  if (parcels > 1) result.sd = std::sqrt(variance * parcels / (parcels - 1));
+}
+
+}  // namespace
+
+ConcentrationTally::ConcentrationTally(Binning binning, double linger)
+    : binning_(std::move(binning)), linger_(linger), cells_(binning_.bins.size()) {}
+
+double ConcentrationTally::follow(const Trail& trail, double weight) {
+  const auto [entry, is_new] = recent_.try_emplace(trail, 0);
+  if (is_new) {
+    if (const auto old = earlier_.find(trail); old != earlier_.end()) entry->second = old->second;
+  }
+  return std::exchange(entry->second, entry->second + weight);
+}
+
+void ConcentrationTally::add(const Sighting& sighting) {
+  const int bin = binning_.bin_of[sighting.parcel];
+  if (bin < 0 || sighting.weight <= 0) return;
+  if (const std::size_t generation = sighting.parcel / kFramesInGeneration;
+      generation != generation_) {
+    generation_ = generation;
+    earlier_.swap(recent_);
+    recent_.clear();
+  }
+  const double weight = sighting.weight * binning_.parcels[sighting.parcel].weight;
+  for (const int label : {kAllLabels, sighting.label}) {
+    const double before =
+        sighting.individual ? follow({*sighting.individual, bin, label}, weight) : 0;
+    Cell& cell = cells_[bin][label];
+    for (Moments* moments : {static_cast<Moments*>(&cell), &overall_[label]}) {
+      moments->squares += weight * weight;
+      moments->even_variance += weight * (weight + 2 * before);
+    }
+    ++cell.counts.count;
+    cell.counts.individuals += before == 0;
+    cell.counts.validated += sighting.validated;
+    if (cell.by_parcel.empty() || cell.by_parcel.back().first != sighting.parcel) {
+      cell.by_parcel.emplace_back(sighting.parcel, 0);
+    }
+    cell.by_parcel.back().second += sighting.weight;
+  }
+}
+
+std::vector<Concentration> ConcentrationTally::results(std::size_t bin, int label_count) const {
+  std::vector<Concentration> results(label_count);
+  for (const auto& [label, cell] : cells_[bin]) results[label] = cell.counts;
+  const double volume_l = binning_.bins[bin].weighted_volume_l;
+  if (volume_l <= 0) return results;
+  const Track track(binning_.bins[bin], binning_.parcels);
+  const Cell empty;
+  for (int label = 0; label < label_count; ++label) {
+    const auto found = cells_[bin].find(label);
+    const Cell& cell = found == cells_[bin].end() ? empty : found->second;
+    const ParcelCounts counts = merged(cell.by_parcel);
+    double total = 0;
+    for (const auto& [parcel, count] : counts) total += count * binning_.parcels[parcel].weight;
+    // A label that was seen little or never borrows its lingering from all the other bins.
+    const auto usual = overall_.find(overall_.contains(label) ? label : kAllLabels);
+    const double linger = std::min<double>(
+        usual == overall_.end() ? linger_ : usual->second.linger(), track.bin.parcels.size());
+    const std::vector<double> waves = track.waves(counts, total, cell.linger());
+    const Interval interval =
+        count_interval({total, cell.even_variance,
+                        linger * (total > 0 ? cell.squares / total : track.object_weight), waves});
+    Concentration& result = results[label];
+    result.per_l = total / volume_l;
+    result.low = interval.low / volume_l;
+    result.high = interval.high / volume_l;
+    describe_spread(track, counts, result);
+  }
+  return results;
+}
+
+}  // namespace fulmar

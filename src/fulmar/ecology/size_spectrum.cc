@@ -1,0 +1,95 @@
+#include "fulmar/ecology/size_spectrum.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <span>
+
+namespace fulmar {
+namespace {
+
+constexpr double kBinRatio = 1.18;
+constexpr double kFirstMiddle = 2.72;
+constexpr double kFirstEdge = 0.91 * kFirstMiddle;
+constexpr int kFineSteps = 64;
+constexpr double kSphere = std::numbers::pi / 6;
+
+void add_to(SizeBin& sum, const SizeBin& part) {
+  sum.count += part.count;
+  sum.number += part.number;
+  sum.volume += part.volume;
+}
+
+// Under a power law the numbers in geometric bins are a geometric series. The likeliest one has
+// the same mean bin as the data.
+std::optional<double> fit_slope(std::span<const SizeBin> bins) {
+  SizeBin total;
+  double mean_bin = 0;
+  for (std::size_t bin = 0; bin < bins.size(); ++bin) {
+    add_to(total, bins[bin]);
+    mean_bin += bin * bins[bin].number;
+  }
+  if (total.count < 20 || std::ranges::count_if(bins, &SizeBin::count) < 2) return {};
+  mean_bin /= total.number;
+  double low = -50;
+  double high = 50;
+  while (high - low > 1e-6) {
+    const double slope = (low + high) / 2;
+    const double ratio = std::pow(kBinRatio, slope + 1);
+    double excess = 0;
+    double term = 1;
+    for (std::size_t bin = 0; bin < bins.size(); ++bin, term *= ratio)
+      excess += (bin - mean_bin) * term;
+    (excess > 0 ? high : low) = slope;
+  }
+  return low;
+}
+
+std::optional<double> slope_of(std::span<const SizeBin> bins, const SlopeRange& range) {
+  int first = 0;
+  int last = kSizeBins - 1;
+  if (range.from) {
+    while (first < kSizeBins && size_bin_middle(first) < *range.from) ++first;
+  } else {
+    const auto density = [&](const SizeBin& bin) {
+      return bin.number / size_bin_middle(&bin - bins.data());
+    };
+    first = std::ranges::max_element(bins, {}, density) - bins.begin() + 1;
+  }
+  while (last >= 0 && (range.to ? size_bin_middle(last) > *range.to : bins[last].count == 0))
+    --last;
+  return last - first >= 2 ? fit_slope(bins.subspan(first, last - first + 1)) : std::nullopt;
+}
+
+}  // namespace
+
+double size_bin_middle(int bin) { return kFirstMiddle * std::pow(kBinRatio, bin); }
+double size_bin_edge(int bin) { return kFirstEdge * std::pow(kBinRatio, bin); }
+
+void SizeTally::add(double diameter, double weight) {
+  if (!(diameter > 0 && weight > 0) || std::isinf(diameter)) return;
+  const int step = std::floor(kFineSteps * std::log(diameter / kFirstEdge) / std::log(kBinRatio));
+  add_to(fine_[step], {1, weight, weight * kSphere * diameter * diameter * diameter});
+}
+
+SizeSpectrum SizeTally::spectrum(const SlopeRange& range) const {
+  SizeSpectrum spectrum;
+  for (const auto& [step, part] : fine_) {
+    add_to(spectrum.total, part);
+    if (step >= 0 && step < kSizeBins * kFineSteps) {
+      add_to(spectrum.bins[step / kFineSteps], part);
+    } else {
+      spectrum.outside += part.count;
+    }
+  }
+  double below = 0;
+  for (const auto& [step, part] : fine_) {
+    if ((below += part.volume) < spectrum.total.volume / 2) continue;
+    spectrum.d50 = std::cbrt(part.volume / part.number / kSphere);
+    break;
+  }
+  spectrum.slope = slope_of(spectrum.bins, range);
+  return spectrum;
+}
+
+}  // namespace fulmar
