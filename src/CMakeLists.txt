@@ -21,6 +21,7 @@ fulmar_folder(evaluate fulmar_core)
 fulmar_folder(vehicle fulmar_ocean OpenSSL::Crypto)
 
 fulmar_folder(infer fulmar_geometry onnxruntime::onnxruntime)
+fulmar_embed(fulmar_infer bundled_model ${PROJECT_SOURCE_DIR}/models/bundled.onnx)
 
 fulmar_folder(ecology fulmar_core)
 
@@ -43,6 +44,15 @@ fulmar_folder(formats fulmar_store fulmar_ocean fulmar_vehicle fulmar_imaging op
 fulmar_module(netcdf fulmar/formats/netcdf_module.cc netCDF::netcdf)
 fulmar_module(proj fulmar/formats/proj_module.cc PROJ::proj)
 add_dependencies(fulmar_formats fulmar-netcdf fulmar-proj)
+
+if(FULMAR_TRAINING)
+  fulmar_folder(networks torch)
+  fulmar_folder(training fulmar_formats fulmar_infer fulmar_evaluate fulmar_networks TBB::tbb
+                ONNX::onnx_proto)
+  add_executable(fulmar-train cli/train_main.cc)
+  target_link_libraries(fulmar-train PRIVATE fulmar_training)
+  add_dependencies(programs fulmar-train)
+endif()
 
 # Objects, not an archive: a job registers itself, so nothing refers to it by name.
 fulmar_folder(jobs OBJECT fulmar_formats fulmar_sim fulmar_infer fulmar_evaluate fulmar_tracking

@@ -1,0 +1,81 @@
+// fulmar-train: the part of `fulmar train` that needs LibTorch. Its one argument is the settings as
+// JSON. It answers in lines of JSON on standard output, which jobs/train.cc reads.
+
+#include <malloc.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <nlohmann/json.hpp>
+
+#include "fulmar/training/train_classifier.h"
+
+namespace fulmar {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+class JsonProgress : public Progress {
+ public:
+  void update(std::string_view stage, double done, double total) override {
+    const auto time = std::chrono::steady_clock::now();
+    if (time - last_update_.load() < std::chrono::milliseconds(100)) return;
+    last_update_ = time;
+    send({{"stage", stage}, {"done", done}, {"total", total}});
+  }
+  void note(std::string_view message) override { send({{"note", message}}); }
+  void warn(std::string_view message) override { send({{"warning", message}}); }
+
+  // When nobody listens any more, the work stops.
+  void send(const Json& message) {
+    const std::string line = message.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+    if (std::fputs(line.c_str(), stdout) < 0 || std::fflush(stdout) != 0) cancel();
+  }
+
+ private:
+  std::atomic<std::chrono::steady_clock::time_point> last_update_;
+};
+
+JsonProgress progress;
+
+void train(std::string_view settings_json) {
+  TrainOptions options;
+  Settings settings;
+  options.declare(settings);
+  settings.read_json(settings_json);
+  const TrainReport report = train_classifier(options, progress);
+  Json facts = {{"model", options.out.string()},
+                {"method", options.method},
+                {"classes", report.classes},
+                {"training_images", report.training_images},
+                {"validation_images", report.validation_images},
+                {"epochs", std::round(10 * report.epochs) / 10}};
+  if (report.validation) {
+    facts["validation_accuracy"] = report.validation->accuracy.value;
+    facts["validation_balanced_accuracy"] = report.validation->balanced_accuracy.value;
+  }
+  progress.send({{"facts", facts}});
+}
+
+}  // namespace
+}  // namespace fulmar
+
+int main(int argc, char** argv) {
+  if (argc != 2 || argv[1][0] != '{') {
+    std::fputs("This program is started by `fulmar train`.\n", stderr);
+    return 2;
+  }
+  for (const int signal : {SIGINT, SIGTERM})
+    std::signal(signal, [](int) { fulmar::progress.cancel(); });
+  std::signal(SIGPIPE, SIG_IGN);
+  // Every step frees and allocates the same large tensors; this keeps their pages mapped.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+  try {
+    fulmar::train(argv[1]);
+    return 0;
+  } catch (const std::exception& error) {
+    fulmar::progress.send({{"error", error.what()}});
+    return 1;
+  }
+}

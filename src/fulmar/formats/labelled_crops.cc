@@ -1,0 +1,131 @@
+#include "fulmar/formats/labelled_crops.h"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "fulmar/core/text.h"
+#include "fulmar/store/crops.h"
+#include "fulmar/store/selection.h"
+
+namespace fulmar {
+namespace {
+
+std::string split_named(std::string_view folder) {
+  static const std::map<std::string, std::string> splits = {
+      {"train", "train"},    {"training", "train"}, {"val", "val"},     {"valid", "val"},
+      {"validation", "val"}, {"test", "test"},      {"testing", "test"}};
+  const auto found = splits.find(to_lower(folder));
+  return found == splits.end() ? "" : found->second;
+}
+
+std::vector<LabelledCrop> in_class_folders(const Path& root, Progress& progress) {
+  std::vector<LabelledCrop> crops;
+  std::vector<Path> loose;
+  for (const Path& file : list_crop_files(root)) {
+    LabelledCrop crop{.name = file.string()};
+    bool is_mask = false;
+    for (const Path& folder : file.lexically_relative(root).parent_path()) {
+      const std::string name = to_lower(folder.native());
+      if (!split_named(name).empty()) {
+        crop.split = split_named(name);
+      } else if (name == "masks") {
+        is_mask = true;
+      } else if (name != "images") {
+        crop.label = folder.string();
+      }
+    }
+    if (is_mask) continue;
+    if (crop.label.empty()) {
+      loose.push_back(file);
+    } else {
+      crops.push_back(std::move(crop));
+    }
+  }
+  if (crops.empty()) {
+    throw FileError(root, "holds no images in class folders, such as copepod/1.png");
+  }
+  if (!loose.empty()) {
+    progress.warn(fmt::format("left out {} images that are in no class folder, such as {}",
+                              loose.size(), loose[0].string()));
+  }
+  return crops;
+}
+
+std::vector<LabelledCrop> validated_in(const Dataset& dataset) {
+  std::vector<LabelledCrop> crops;
+  const ObjectFilter validated{.statuses = {"validated"}, .include_left_out = true};
+  select_objects(dataset, validated, [&](const SelectedObject& object) {
+    crops.push_back({object.name, object.source, object.label, split_named(object.sample->name),
+                     object.id, object.track.value_or(object.id)});
+  });
+  if (crops.empty()) {
+    throw FileError(dataset.file(),
+                    "has no labels that a person validated; predictions do not count");
+  }
+  return crops;
+}
+
+}  // namespace
+
+bool is_crop_file(const Path& file) {
+  static const std::set<std::string> extensions = {".png", ".jpg", ".jpeg", ".tif", ".tiff",
+                                                   ".bmp", ".pgm", ".ppm",  ".webp"};
+  return extensions.contains(extension_of(file));
+}
+
+std::vector<Path> list_crop_files(const Path& folder) {
+  std::vector<Path> files = list_files(folder);
+  std::erase_if(files, std::not_fn(is_crop_file));
+  return files;
+}
+
+cv::Mat read_crop_file(const Path& file) {
+  const std::string bytes = read_file(file);
+  try {
+    return flat_fielded({.pixels = decode_image(bytes)});
+  } catch (const Error& error) {
+    throw FileError(file, "{}", error.what());
+  }
+}
+
+cv::Mat StoredCrops::read(RowId object_id) const {
+  const std::scoped_lock lock(mutex_);
+  try {
+    const std::optional<Crop> crop = read_crop(dataset_, object_id);
+    if (!crop) throw Error("it has no crop");
+    return flat_fielded(*crop);
+  } catch (const Error& error) {
+    const auto name =
+        dataset_.value<std::string>("SELECT name FROM objects WHERE id = ?", object_id);
+    throw FileError(dataset_.file(), "object {}: {}", name.value_or("?"), error.what());
+  }
+}
+
+LabelledCrops::LabelledCrops(const Path& data, Progress& progress) {
+  if (!std::filesystem::exists(data)) throw FileError(data, "there is no such folder or dataset");
+  if (std::filesystem::is_directory(data)) {
+    crops = in_class_folders(data, progress);
+  } else {
+    dataset_ = std::make_unique<Dataset>(data);
+    stored_ = std::make_unique<StoredCrops>(*dataset_);
+    crops = validated_in(*dataset_);
+  }
+}
+
+bool LabelledCrops::has_split(std::string_view split) const {
+  return std::ranges::find(crops, split, &LabelledCrop::split) != crops.end();
+}
+
+cv::Mat LabelledCrops::read(const LabelledCrop& crop) const {
+  return stored_ ? stored_->read(crop.object_id) : read_crop_file(crop.name);
+}
+
+std::string class_key(std::string_view name) {
+  std::string key = to_lower(trim(name));
+  std::ranges::replace(key, ' ', '_');
+  return key;
+}
+
+}  // namespace fulmar

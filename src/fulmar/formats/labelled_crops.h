@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <opencv2/core/mat.hpp>
+#include <string>
+#include <vector>
+
+#include "fulmar/core/progress.h"
+#include "fulmar/store/dataset.h"
+
+namespace fulmar {
+
+// Whether its name ends as an image's does.
+[[nodiscard]] bool is_crop_file(const Path& file);
+// The image files under a folder, in natural order.
+[[nodiscard]] std::vector<Path> list_crop_files(const Path& folder);
+
+// Crops as classifiers take them: 8-bit, grey or RGB, and flat-fielded where that is possible. Any
+// thread may call these. They throw FileError with the cause.
+[[nodiscard]] cv::Mat read_crop_file(const Path& file);
+class StoredCrops {
+ public:
+  explicit StoredCrops(const Dataset& dataset) : dataset_(dataset) {}
+  [[nodiscard]] cv::Mat read(RowId object_id) const;
+
+ private:
+  const Dataset& dataset_;
+  mutable std::mutex mutex_;
+};
+
+struct LabelledCrop {
+  std::string name;    // A file's path, or an object's id.
+  std::string source;  // The file that an object was imported from.
+  std::string label;
+  std::string split;  // train, val, test, or empty.
+  RowId object_id = 0;
+  RowId individual = 0;  // Shared by sightings of one individual. 0 for files.
+};
+
+// Crops that people have labelled: the validated objects of a dataset, or the images in class
+// folders. An image's class is its innermost folder, not counting "images" and folders named for a
+// split (train, val, valid, validation, test), which may stand above or below the classes.
+class LabelledCrops {
+ public:
+  // Throws FileError if there are none.
+  LabelledCrops(const Path& data, Progress& progress);
+
+  [[nodiscard]] bool has_split(std::string_view split) const;
+  [[nodiscard]] cv::Mat read(const LabelledCrop& crop) const;
+
+  std::vector<LabelledCrop> crops;
+
+ private:
+  std::unique_ptr<Dataset> dataset_;
+  std::unique_ptr<StoredCrops> stored_;
+};
+
+// Class names are the same if these are: letter case does not count, and a space is an underscore.
+[[nodiscard]] std::string class_key(std::string_view name);
+
+}  // namespace fulmar

@@ -1,0 +1,68 @@
+#include "fulmar/infer/model_info.h"
+
+#include <nlohmann/json.hpp>
+
+#include "fulmar/core/error.h"
+
+namespace fulmar {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CropFormat, width_px, height_px, channels, aligned, margin,
+                                   stretch)
+
+namespace {
+
+using nlohmann::json;
+
+constexpr const char* kTask = "classify";
+constexpr int kLargestInputPx = 2048;
+
+bool is_sane(const CropFormat& crop) {
+  return std::min(crop.width_px, crop.height_px) >= 8 &&
+         std::max(crop.width_px, crop.height_px) <= kLargestInputPx &&
+         (crop.channels == 1 || crop.channels == 3) && crop.margin >= 0.1 && crop.margin <= 10 &&
+         crop.stretch >= 0 && crop.stretch <= 1;
+}
+
+}  // namespace
+
+ModelMetadata to_metadata(const ModelInfo& info) {
+  const json limits = {{"needs_colour", info.needs_colour}, {"min_size_px", info.min_size_px}};
+  return {{"task", kTask},
+          {"method", info.method},
+          {"classes", json(info.classes).dump(-1, ' ', false, json::error_handler_t::replace)},
+          {"preprocessing", json(info.crop).dump()},
+          {"limits", limits.dump()},
+          {"calibration", json({{"temperature", info.temperature}}).dump()},
+          {"fingerprints", json(info.fingerprints).dump()},
+          {"scores", info.scores},
+          {"card", info.card}};
+}
+
+ModelInfo from_metadata(const ModelMetadata& metadata) {
+  const auto entry = [&](const std::string& key) -> const std::string& {
+    const auto found = metadata.find(key);
+    if (found == metadata.end()) throw Error("its metadata does not give its {}", key);
+    return found->second;
+  };
+  if (entry("task") != kTask) throw Error("its task is \"{}\"", entry("task"));
+  ModelInfo info;
+  try {
+    json::parse(entry("classes")).get_to(info.classes);
+    json::parse(entry("preprocessing")).get_to(info.crop);
+    const json limits = json::parse(entry("limits"));
+    limits.at("needs_colour").get_to(info.needs_colour);
+    limits.at("min_size_px").get_to(info.min_size_px);
+    json::parse(entry("calibration")).at("temperature").get_to(info.temperature);
+    json::parse(entry("fingerprints")).get_to(info.fingerprints);
+  } catch (const json::exception& error) {
+    throw Error("its metadata is damaged ({})", error.what());
+  }
+  if (info.classes.empty()) throw Error("it names no classes");
+  if (!is_sane(info.crop)) throw Error("its preprocessing is out of range");
+  info.method = entry("method");
+  info.scores = entry("scores");
+  info.card = entry("card");
+  return info;
+}
+
+}  // namespace fulmar

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "fulmar/infer/crop_input.h"
+
+namespace fulmar {
+
+// A classifier's inputs and outputs in its ONNX file. The first axis of each is the batch.
+constexpr const char* kImageInput = "image";
+constexpr const char* kSizeInput = "size";  // Optional; see size_features.
+constexpr const char* kProbabilitiesOutput = "probabilities";
+constexpr const char* kEmbeddingOutput = "embedding";
+
+// What a model file says of itself.
+struct ModelInfo {
+  std::string method;
+  std::vector<std::string> classes;
+  CropFormat crop;
+  bool needs_colour = false;  // It learnt from colour images, and grey ones will mislead it.
+  double min_size_px = 0;
+  double temperature = 1;  // For the record: the graph already divides by it.
+  // Of a sample of its training images, so that scoring it on those can be noticed.
+  std::vector<std::uint64_t> fingerprints;
+  std::string scores = "{}";  // On the validation images, in JSON.
+  std::string card;           // Markdown.
+};
+
+using ModelMetadata = std::map<std::string, std::string>;
+
+[[nodiscard]] ModelMetadata to_metadata(const ModelInfo& info);
+// Throws Error if this is not the whole and sane description of a classifier.
+[[nodiscard]] ModelInfo from_metadata(const ModelMetadata& metadata);
+
+}  // namespace fulmar
