@@ -58,6 +58,9 @@ endif()
 fulmar_folder(jobs OBJECT fulmar_formats fulmar_sim fulmar_infer fulmar_evaluate fulmar_tracking
               TBB::tbb)
 
+include(${PROJECT_SOURCE_DIR}/cmake/web.cmake)
+fulmar_embed_web(fulmar_jobs report)
+
 add_executable(fulmar cli/main.cc cli/terminal.cc)
 target_link_libraries(fulmar PRIVATE fulmar_jobs CLI11::CLI11)
 add_dependencies(programs fulmar)

@@ -28,11 +28,7 @@ NamedCells describe_bin(const Survey& survey, const Binning& binning, const BinK
   }
   if (by.sample) add("sample", [&] { return sample().record.name; });
   if (by.frame) {
-    add("frame", [&] {
-      const auto& [dataset, record] = sample();
-      return dataset->value<std::string>("SELECT name FROM frames WHERE id = ?", parcel().frame)
-          .value_or(record.name);
-    });
+    add("frame", [&] { return survey.describe(parcel()).name; });
     add("time", [&] { return time_text(parcel().time); });
     add("depth_m", [&] { return parcel().depth_m; });
   } else if (by.sample) {

@@ -78,16 +78,8 @@ void list_frames(Survey& survey, JobOutput& output) {
   for (std::size_t index = 0; index < objects.size(); ++index) {
     const Parcel& parcel = survey.parcels()[index];
     const auto& [dataset, sample] = survey.samples()[parcel.sample];
-    FrameRecord frame{.name = sample.name};
-    if (Query query(*dataset,
-                    "SELECT name, reason, latitude, longitude, brightness, noise, coverage "
-                    "FROM frames WHERE id = ?",
-                    parcel.frame);
-        query.next()) {
-      query.read(frame.name, frame.reason, frame.where.latitude, frame.where.longitude,
-                 frame.brightness, frame.noise, frame.coverage);
-    }
-    const Whereabouts where = inherit(frame.where, whereabouts_of(sample));
+    const FrameRecord frame = survey.describe(parcel);
+    const Whereabouts& where = frame.where;
     const bool counts = parcel.left_out.empty();
     output.row(
         {frame.name, time_text(parcel.time), counts ? kStatusOk : parcel.left_out, objects[index],

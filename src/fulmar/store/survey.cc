@@ -149,6 +149,21 @@ int Survey::label_index(const std::string& name) {
   return entry->second;
 }
 
+FrameRecord Survey::describe(const Parcel& parcel) const {
+  const auto& [dataset, sample] = samples_[parcel.sample];
+  FrameRecord frame{.name = sample.name};
+  if (Query query(*dataset,
+                  "SELECT name, reason, latitude, longitude, brightness, noise, coverage "
+                  "FROM frames WHERE id = ?",
+                  parcel.frame);
+      query.next()) {
+    query.read(frame.name, frame.reason, frame.where.latitude, frame.where.longitude,
+               frame.brightness, frame.noise, frame.coverage);
+  }
+  frame.where = inherit(frame.where, whereabouts_of(sample));
+  return frame;
+}
+
 double Survey::linger() const {
   double most = 1;
   for (const Dataset& dataset : datasets_) {

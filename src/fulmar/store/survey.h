@@ -44,6 +44,9 @@ class Survey {
   [[nodiscard]] std::span<const Parcel> parcels() const { return parcels_; }
   [[nodiscard]] bool has_volume() const { return has_volume_; }
 
+  // The name, reason, position and image statistics of a parcel's frame, or else of its sample.
+  [[nodiscard]] FrameRecord describe(const Parcel& parcel) const;
+
   // Sightings for each individual, among all objects whatever the filter.
   [[nodiscard]] double linger() const;
 

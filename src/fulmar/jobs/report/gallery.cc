@@ -1,0 +1,56 @@
+#include "fulmar/jobs/report/gallery.h"
+
+#include <opencv2/imgproc.hpp>
+
+#include "fulmar/jobs/report/page.h"
+#include "fulmar/store/crops.h"
+
+namespace fulmar {
+namespace {
+
+constexpr std::size_t kPicksPerLabel = 48;
+constexpr std::size_t kBudgetBytes = 2'000'000;
+constexpr double kLongestSidePx = 256;  // Larger crops lose detail, and are still shown at scale.
+
+cv::Mat thumbnail(const Crop& crop) {
+  cv::Mat image = flat_fielded(crop);
+  if (const double scale = kLongestSidePx / std::max(image.cols, image.rows); scale < 1) {
+    cv::resize(image, image, {cvCeil(image.cols * scale), cvCeil(image.rows * scale)}, 0, 0,
+               cv::INTER_AREA);
+  }
+  return image;
+}
+
+}  // namespace
+
+void Gallery::offer(int label, const Dataset& dataset, const SelectedObject& object) {
+  auto& picks = picks_[label];
+  const std::uint64_t lot = random_();
+  if (picks.size() == kPicksPerLabel && lot > picks.rbegin()->first) return;
+  if (!dataset.value<int>("SELECT 1 FROM crops WHERE object_id = ?", object.id)) return;
+  picks[lot] = {&dataset,        object.id,           object.name,
+                object.status,   object.score,        object.sample->pixel_size_um,
+                object.esd_um(), object.where.depth_m};
+  if (picks.size() > kPicksPerLabel) picks.erase(std::prev(picks.end()));
+}
+
+std::string Gallery::json(const Survey& survey, std::span<const int> labels) const {
+  ReportTable table;
+  table.columns({"label", "id", "status", "score", "pixel_size_um", "esd_um", "depth_m", "width_px",
+                 "height_px", "url"});
+  for (const int label : labels) {
+    if (!picks_.contains(label)) continue;
+    std::size_t bytes = 0;
+    for (const auto& [lot, pick] : picks_.at(label)) {
+      if (bytes > kBudgetBytes / labels.size()) break;
+      const Crop crop = *read_crop(*pick.dataset, pick.id);
+      const std::string url = image_url(thumbnail(crop));
+      bytes += url.size();
+      table.row({survey.labels()[label], pick.name, pick.status, pick.score, pick.pixel_size_um,
+                 pick.esd_um, pick.depth_m, crop.pixels.cols, crop.pixels.rows, url});
+    }
+  }
+  return table.json();
+}
+
+}  // namespace fulmar

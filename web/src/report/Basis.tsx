@@ -1,0 +1,20 @@
+import * as format from "../components/format";
+import { overview, totals } from "./data";
+
+/** Where the labels of a figure come from. Every figure by class carries this. */
+export function Basis() {
+  if (!overview) return null;
+  const { model, rule } = overview;
+  const counting =
+    rule === "top_class"
+      ? "each object counts in its likeliest class"
+      : `a prediction counts only with ${rule.replace(">=", " ≥ ")}`;
+  return (
+    <p class="muted">
+      {model === "none"
+        ? "No model was used."
+        : `Model ${model}: ${counting}, and a person's label wins.`}{" "}
+      People have validated {format.percent(totals[0]?.validated_share ?? 0)} of the objects.
+    </p>
+  );
+}

@@ -1,0 +1,19 @@
+import type { Section } from "./data";
+import { depth, samples, time } from "./Concentrations";
+import { gallery } from "./Gallery";
+import { health } from "./Health";
+import { summary } from "./Overview";
+import { provenance } from "./Provenance";
+import { sizes } from "./Sizes";
+
+/** In the order of the page. To add one, list it here and write JSON under its key. */
+export const sections = [
+  summary,
+  depth,
+  time,
+  samples,
+  sizes,
+  gallery,
+  health,
+  provenance,
+] as Section<unknown>[];
