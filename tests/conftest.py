@@ -2,10 +2,12 @@ import csv
 import io
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -47,3 +49,25 @@ def data():
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("no chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    """A tab in Chromium. The test fails if the page reports an error or reaches for a network."""
+    problems = []
+    tab = browser.new_page(viewport={"width": 1366, "height": 800})
+    tab.on("pageerror", problems.append)
+    tab.on("console", lambda message: problems.append(message.text))
+    tab.on("request", lambda call: call.url.startswith("http") and problems.append(call.url))
+    yield tab
+    tab.close()
+    assert not problems
