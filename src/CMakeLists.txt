@@ -29,7 +29,7 @@ fulmar_folder(mapping fulmar_ocean)
 
 fulmar_folder(planning fulmar_mapping)
 
-fulmar_folder(mission fulmar_planning fulmar_vehicle)
+fulmar_folder(mission fulmar_planning fulmar_vehicle cereal::cereal)
 
 fulmar_folder(sim fulmar_mission fulmar_geometry)
 set_source_files_properties(fulmar/sim/scene.cc PROPERTIES COMPILE_OPTIONS -O3) # Vectorises.

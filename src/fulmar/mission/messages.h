@@ -108,6 +108,7 @@ struct MissionStatus {
   double seconds_left = 0;               // Of time or energy, whichever ends first.
   double seconds_to_home = 0;
   std::string return_reason;  // Empty until it turns home.
+  std::string problem;        // Why it gives no reference, or cannot be home in time.
 };
 
 }  // namespace fulmar

@@ -10,6 +10,10 @@
 
 namespace fulmar {
 
+class Mission;
+class Observer;
+struct Hotspot;
+
 // The one mission loop: readings in, references out. The simulator, a replayed log and the real
 // vehicle all drive it. It has no clock, socket or thread, and its planning is bounded by
 // iterations, so the same calls in the same order give the same references, bit for bit.
@@ -34,7 +38,8 @@ class MissionLoop {
   void command(const OperatorCommand& command);
 
   // Updates the map and replans when that is due. The mission's hours count from the first call
-  // that gives a reference. Empty without navigation from the last ten seconds.
+  // that gives a reference. Empty without navigation from the last ten seconds, or without a safe
+  // way, as from a start outside the area: `status().problem` then says why.
   [[nodiscard]] std::optional<SteeringReference> steer(UnixTime time);
 
   [[nodiscard]] MissionStatus status() const;
@@ -45,9 +50,15 @@ class MissionLoop {
   [[nodiscard]] std::string save() const;
   void restore(std::string_view saved);
 
+  // The map and the currents. Its plane is not that of any simulated ocean.
+  [[nodiscard]] const Observer& observer() const;
+  [[nodiscard]] Observer& observer();
+
+  // For the simulator's oracle alone: plans with these hotspots in place of the map's.
+  void consult(std::function<std::vector<Hotspot>()> oracle);
+
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<Mission> mission_;
 };
 
 }  // namespace fulmar

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "fulmar/mapping/map_options.h"
+#include "fulmar/planning/area.h"
 #include "fulmar/planning/limits.h"
 #include "fulmar/planning/planner_options.h"
 
@@ -25,5 +26,9 @@ struct MissionOptions {
 
   void declare(Settings& settings);
 };
+
+// The local plane of a mission, and its water. Both throw UsageError for a faulty polygon.
+[[nodiscard]] LocalFrame frame_of(const Limits& limits);
+[[nodiscard]] Area area_of(const Limits& limits, const LocalFrame& frame);
 
 }  // namespace fulmar

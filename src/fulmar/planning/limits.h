@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "fulmar/core/settings.h"
@@ -24,6 +25,16 @@ struct Limits {
   double reserve_percent = 15;
 
   void declare(Settings& settings);
+  // Throws UsageError for limits that contradict each other.
+  void check() const;
+
+  // At the steepest pitch.
+  [[nodiscard]] double climb_m_s(double at_speed_m_s) const;
+  [[nodiscard]] double level_speed_m_s() const;
+  // Waypoints keep this far from every boundary, which leaves room for any turn.
+  [[nodiscard]] double margin_m() const { return 3 * turn_radius_m + 30; }
+  // A waypoint is reached this close. It is more than a circling vehicle could miss by.
+  [[nodiscard]] double arrival_m() const { return 1.5 * turn_radius_m + 10; }
 };
 
 }  // namespace fulmar

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "fulmar/core/geodesy.h"
+#include "fulmar/core/random.h"
 #include "fulmar/core/time.h"
 #include "fulmar/ocean/dvl.h"
 
@@ -13,7 +14,7 @@ namespace fulmar {
 
 inline constexpr int kOceanClasses = 3;
 inline constexpr std::array<const char*, kOceanClasses> kOceanClassNames = {
-    "copepod", "diatom_chain", "fish_egg"};
+    "copepod", "diatom_chain", "jelly"};
 
 // A Gaussian cloud of one class. Axes are east, north and down, in metres.
 struct TruePatch {
@@ -75,10 +76,11 @@ class BenchmarkOcean {
     double east_rad_m, north_rad_m, phase, amplitude_m2_s;
   };
 
-  void draw_patches(std::uint64_t seed, double hours);
-  void move_patch(TruePatch& patch, double seconds, double light) const;
-  [[nodiscard]] Velocity uniform_current(double depth_m) const;
-  [[nodiscard]] double wave_phase(const Wave& wave, LocalPoint position) const;
+  void draw_currents(Random random);
+  void draw_patches(Random random, double hours);
+  void move_patches();
+  [[nodiscard]] Velocity uniform_current(double depth_m, UnixTime time) const;
+  [[nodiscard]] double wave_phase(const Wave& wave, LocalPoint position, UnixTime time) const;
 
   LocalFrame frame_;
   UnixTime start_time_ = 0;

@@ -5,6 +5,7 @@
 
 #include "fulmar/core/random.h"
 #include "fulmar/mission/messages.h"
+#include "fulmar/planning/pilot.h"
 #include "fulmar/sim/benchmark_ocean.h"
 
 namespace fulmar {
@@ -32,6 +33,11 @@ struct VehicleTruth {
   double battery_percent = 100;
   double distance_m = 0;  // Through the water, since the start.
 };
+
+// The hull and its autopilot: one step towards a reference, with the turning radius and pitch of
+// `options`. It crabs into the current. At no speed it floats up.
+void move_vehicle(VehicleTruth& vehicle, const Steering& steering, Velocity current,
+                  const SimulatedVehicleOptions& options, double seconds);
 
 struct CameraSample {
   std::array<std::int64_t, kOceanClasses> organisms = {};  // Those truly imaged.

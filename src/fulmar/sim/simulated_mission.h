@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "fulmar/core/progress.h"
+#include "fulmar/mission/mission_loop.h"
+#include "fulmar/sim/map_score.h"
+#include "fulmar/sim/simulated_vehicle.h"
+
+namespace fulmar {
+
+struct SimulatedMissionOptions {
+  std::uint64_t seed = 1;
+  bool oracle = false;  // The planner is told every true patch of the wanted class.
+  // Classes, area and wanted class are the ocean's, unless given. The map is told the classifier's
+  // recall and confusion, as it would be from a validation.
+  MissionOptions mission{.map = {.recall = 0.85, .confusion = 0.1}};
+  SimulatedVehicleOptions vehicle;
+};
+
+// One second of a mission: what the loop was given, and the truth beside it.
+struct MissionSecond {
+  const BenchmarkOcean& ocean;
+  SimulatedVehicle& vehicle;
+  MissionLoop& loop;
+  Navigation navigation;
+  DvlVelocities dvl;
+  CameraSample camera;
+};
+
+struct SimulatedMissionHooks {
+  // In place of the vehicle's Poisson camera.
+  std::function<CameraSample(const BenchmarkOcean&, const SimulatedVehicle&)> camera;
+  // After the loop has had the readings, and before it steers.
+  std::function<void(const MissionSecond&)> each_second;
+};
+
+struct TrackPoint {
+  UnixTime time = 0;
+  GeoPoint position;
+  double depth_m = 0;
+  std::int64_t target_organisms = 0;  // So far.
+};
+
+struct SimulatedMissionReport {
+  int wanted_class = 0;
+  std::int64_t target_organisms = 0;  // True ones of the wanted class, imaged after the survey.
+  int patches_sampled = 0;            // Those of that class from which 50 or more were imaged.
+  double distance_m = 0;
+  double seconds = 0;
+  double hotspot_seconds = 0;  // On the way to hotspots and in them.
+  std::map<std::string, int> violations;
+  MapScore map;                   // Checked on each hour after the survey, and at the end.
+  std::vector<TrackPoint> track;  // Each minute.
+
+  [[nodiscard]] int limit_violations() const;
+};
+
+// Drives the mission loop through the benchmark ocean in steps of one second, until it is home.
+// Throws Error if the mission cannot start or cannot get home.
+[[nodiscard]] SimulatedMissionReport simulate_mission(SimulatedMissionOptions options,
+                                                      Progress& progress,
+                                                      const SimulatedMissionHooks& hooks = {});
+
+}  // namespace fulmar
