@@ -1,0 +1,99 @@
+#pragma once
+
+// Whole images with the objects drawn on them, as plain records, whichever format they came in.
+//
+// Coordinates are pixels from the top-left corner of the first pixel, in the image as
+// `load_pixels` gives it. That is the upright picture, after any EXIF turn, unless the labels
+// state the size of the unturned one.
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fulmar/core/files.h"
+#include "fulmar/core/progress.h"
+#include "fulmar/core/settings.h"
+#include "fulmar/geometry/polygon.h"
+
+namespace fulmar {
+
+enum class AnnotationFormat { kCoco, kYolo, kVoc, kMasks, kDeepLabCut };
+
+// coco, yolo, voc, masks or deeplabcut.
+[[nodiscard]] std::string_view name_of(AnnotationFormat format);
+
+struct Keypoint {
+  double x = 0;
+  double y = 0;
+  int visibility = 0;  // 0 not labelled, 1 hidden, 2 visible.
+
+  bool operator==(const Keypoint&) const = default;
+};
+
+struct AnnotationClass {
+  std::string name;
+  std::string parent;
+  std::vector<std::string> keypoint_names;
+  std::vector<std::array<int, 2>> skeleton;  // Pairs of keypoints, counted from 0.
+  std::vector<int> mirrored_keypoints;       // Which keypoint each becomes in a mirror image.
+};
+
+struct Annotation {
+  std::size_t class_index = 0;
+  Box box;                        // Inside the image, and never empty.
+  std::vector<Polygon> polygons;  // An object has these, or a mask, or neither.
+  Mask mask;
+  std::vector<Keypoint> keypoints;  // One for each name in its class, or none.
+  std::optional<double> score;      // Only a model's guess has one.
+  bool crowd = false;               // A region of many objects, not told apart.
+  bool difficult = false;           // To be scored as neither hit nor miss.
+  std::string extra;                // The source's further fields, as a JSON object.
+};
+
+struct AnnotatedImage {
+  std::string name;   // Such as a.jpg or Rotifera/a.jpg. Unique within its split.
+  std::string split;  // train, val, test or empty.
+  Path file;          // Empty if the image is missing.
+  Path label_file;    // Empty if it has none; with one, an image without objects is background.
+  cv::Size size;
+  int orientation = 1;  // The EXIF turn that brings the file's pixels under the labels.
+  std::vector<Annotation> objects;
+  std::string extra;
+};
+
+struct AnnotationProblem {
+  std::string kind;     // What the summary counts, such as missing_images.
+  std::string message;  // Names the file and line, the cause, and what was done about it.
+};
+
+struct AnnotationSet {
+  AnnotationFormat format = AnnotationFormat::kCoco;
+  Path root;
+  std::vector<AnnotationClass> classes;
+  std::vector<AnnotatedImage> images;
+  std::vector<AnnotationProblem> problems;
+};
+
+struct AnnotationOptions {
+  Path images;
+  std::string mask_values = "auto";
+
+  void declare(Settings& settings);
+};
+
+// `input` is a folder, or one file: COCO's JSON, YOLO's data.yaml, a VOC XML or DeepLabCut's CSV.
+[[nodiscard]] std::optional<AnnotationFormat> recognise_annotations(const Path& input);
+
+// A fault in one object or image costs only that, and is listed in `problems`. Throws FileError if
+// the input is not recognised, or a file that describes the whole set cannot be read.
+[[nodiscard]] AnnotationSet read_annotations(const Path& input, const AnnotationOptions& options,
+                                             Progress& progress);
+
+// Grey or RGB, turned to lie under the labels.
+[[nodiscard]] cv::Mat load_pixels(const AnnotatedImage& image);
+
+// An object's mask, or its polygons filled. Empty if it has only a box.
+[[nodiscard]] Mask pixels_of(const Annotation& object, cv::Size image);
+
+}  // namespace fulmar
