@@ -1,7 +1,5 @@
 #include "fulmar/geometry/mask.h"
 
-#include <numeric>
-
 #include "fulmar/core/error.h"
 
 namespace fulmar {
@@ -61,39 +59,6 @@ cv::Mat mask_to_image(const Mask& mask, cv::Rect window) {
     std::fill_n(image.ptr<std::uint8_t>(run.y - window.y, inside.x - window.x), inside.width, 255);
   }
   return image;
-}
-
-std::vector<Mask> connected_regions(const Mask& mask) {
-  // Union-find over runs. A region's root is its first run, which keeps the reading order.
-  std::vector<std::size_t> parent(mask.size());
-  std::iota(parent.begin(), parent.end(), 0);
-  const auto root = [&](std::size_t run) {
-    while (parent[run] != run) run = parent[run] = parent[parent[run]];
-    return run;
-  };
-  std::size_t first_above = 0;
-  for (std::size_t index = 0; index < mask.size(); ++index) {
-    const PixelRun& run = mask[index];
-    while (std::pair(mask[first_above].y, mask[first_above].end) <
-           std::pair(run.y - 1, run.begin)) {
-      ++first_above;
-    }
-    for (auto above = first_above; mask[above].y < run.y && mask[above].begin <= run.end; ++above) {
-      const std::size_t one = root(above);
-      const std::size_t other = root(index);
-      parent[std::max(one, other)] = std::min(one, other);
-    }
-  }
-  std::vector<Mask> regions;
-  std::vector<std::size_t> region_of(mask.size());
-  for (std::size_t index = 0; index < mask.size(); ++index) {
-    if (parent[index] == index) {
-      region_of[index] = regions.size();
-      regions.emplace_back();
-    }
-    regions[region_of[root(index)]].push_back(mask[index]);
-  }
-  return regions;
 }
 
 std::string encode_mask(const Mask& mask) {

@@ -35,9 +35,6 @@ using Mask = std::vector<PixelRun>;
 // An 8-bit image of `window`: 255 inside the mask, 0 outside.
 [[nodiscard]] cv::Mat mask_to_image(const Mask& mask, cv::Rect window);
 
-// The 8-connected parts, in reading order of their first pixels.
-[[nodiscard]] std::vector<Mask> connected_regions(const Mask& mask);
-
 // Three unsigned LEB128 numbers a run: rows since the run before, first column, length.
 // Coordinates are not negative.
 [[nodiscard]] std::string encode_mask(const Mask& mask);
