@@ -12,7 +12,7 @@ fulmar_folder(geometry fulmar_core opencv_core opencv_imgproc)
 
 fulmar_folder(imaging fulmar_geometry hwy::hwy TBB::tbb)
 
-fulmar_folder(tracking fulmar_core)
+fulmar_folder(tracking fulmar_geometry)
 
 fulmar_folder(ocean fulmar_core Eigen3::Eigen TBB::tbb hwy::hwy)
 
@@ -52,6 +52,10 @@ if(FULMAR_TRAINING)
   add_executable(fulmar-train cli/train_main.cc)
   target_link_libraries(fulmar-train PRIVATE fulmar_training)
   add_dependencies(programs fulmar-train)
+endif()
+
+if(TARGET opencv_videoio)
+  fulmar_module(video fulmar/formats/frames/video_module.cc opencv_videoio)
 endif()
 
 # Objects, not an archive: a job registers itself, so nothing refers to it by name.

@@ -1,15 +1,14 @@
 #include "fulmar/core/settings.h"
 
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <charconv>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "fulmar/core/error.h"
 #include "fulmar/core/text.h"
+#include "fulmar/core/toml.h"
 
 namespace fulmar {
 namespace {
@@ -190,11 +189,7 @@ void Settings::read_toml(const Path& file) {
     }
   };
   try {
-    std::stringstream json;
-    json << toml::json_formatter(toml::parse(read_file(file)));
-    read_table(read_table, Json::parse(json), "");
-  } catch (const toml::parse_error& error) {
-    throw FileError(file, "line {}: {}", error.source().begin.line, error.description());
+    read_table(read_table, Json::parse(toml_as_json(file)), "");
   } catch (const UsageError& error) {
     throw FileError(file, "{}", error.what());
   }

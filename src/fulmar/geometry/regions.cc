@@ -84,7 +84,8 @@ double distance_outside(const Shape& shape, double x, double y) {
   x -= shape.x_px;
   y -= shape.y_px;
   const double radii = std::hypot((x * std::cos(angle) + y * std::sin(angle)) / shape.major_px,
-                                  (y * std::cos(angle) - x * std::sin(angle)) / shape.minor_px) * 2;
+                                  (y * std::cos(angle) - x * std::sin(angle)) / shape.minor_px) *
+                       2;
   return radii > 0 ? std::hypot(x, y) * (1 - 1 / radii) : -shape.minor_px / 2;
 }
 

@@ -115,7 +115,8 @@ std::optional<int> remove_saturated(Window window, cv::Mat_<std::uint8_t>& usabl
   highest += 1;  // A gain of 1 rounds down by one.
   // A 16-bit file may hold a 10-bit or 12-bit camera, at either end of its bits.
   const bool deep = CV_MAT_DEPTH(window.keyframes.front()->frame_type) == CV_16U;
-  const double full = deep ? std::max(std::bit_ceil(static_cast<unsigned>(highest) + 1), 1024U) : 256;
+  const double full =
+      deep ? std::max(std::bit_ceil(static_cast<unsigned>(highest) + 1), 1024U) : 256;
   if (highest < full - full / 256) return std::nullopt;
   cv::Mat_<std::uint8_t> saturated = peaks >= highest - 1;
   cv::morphologyEx(saturated, saturated, cv::MORPH_OPEN, cv::Mat::ones(3, 3, CV_8U));
@@ -198,14 +199,15 @@ Background make_background(const Keyframes& keyframes, bool bright_objects) {
   return background;
 }
 
-bool has_bright_objects(const Keyframes& keyframes) {
+Polarity find_polarity(const Keyframes& keyframes) {
   const Window window = make_window(keyframes, false);
   const Keyframe& first = *window.keyframes.front();
   const cv::Mat_<Level> cells = median_cells(window, &Keyframe::cell_levels);
   cv::Mat_<Level> light;
   cv::medianBlur(cells, light, 5);
-  const cv::Mat_<Level> median =
-      window.keyframes.size() > 2 ? combine(window, &Keyframe::levels, light * 0, kCellPx) : cv::Mat();
+  const cv::Mat_<Level> median = window.keyframes.size() > 2
+                                     ? combine(window, &Keyframe::levels, light * 0, kCellPx)
+                                     : cv::Mat();
   const double level = cv::mean(cells)[0];
   const double step = levels_per_step(first.frame_type);
 
@@ -227,9 +229,9 @@ bool has_bright_objects(const Keyframes& keyframes) {
     }
   }
   if (std::max(darker, brighter) > 100 * std::max(window.light.noise.floor, step)) {
-    return brighter > darker;
+    return {.bright_objects = brighter > darker, .from_objects = true};
   }
-  return level < 40 * window.light.noise.at(level) && level < 50 * kLevelsPer8BitStep;
+  return {level < 40 * window.light.noise.at(level) && level < 50 * kLevelsPer8BitStep};
 }
 
 std::shared_ptr<const Background> LiveBackground::next(const cv::Mat& frame) {
@@ -241,7 +243,8 @@ std::shared_ptr<const Background> LiveBackground::next(const cv::Mat& frame) {
   positions_.push_back(position);
   if (keyframes_.size() > kKeyframeCount) {
     // The early extras go first, then the oldest.
-    const auto extra = std::ranges::find_if(positions_, [](auto at) { return at % kKeyframeSpacing; });
+    const auto extra =
+        std::ranges::find_if(positions_, [](auto at) { return at % kKeyframeSpacing; });
     const auto index = extra == positions_.end() ? 0 : extra - positions_.begin();
     positions_.erase(positions_.begin() + index);
     keyframes_.erase(keyframes_.begin() + index);

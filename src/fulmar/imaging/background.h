@@ -54,12 +54,17 @@ struct Background {
 // A single one shows nothing of what moves, so its background is the smooth light alone.
 [[nodiscard]] Background make_background(const Keyframes& keyframes, bool bright_objects);
 
-// Whether what comes and goes in these frames is brighter than the field. If nothing does, whether
-// the field is dark.
-[[nodiscard]] bool has_bright_objects(const Keyframes& keyframes);
+struct Polarity {
+  bool bright_objects = false;
+  bool from_objects = false;  // If not, nothing stood out, and it says whether the field is dark.
+};
 
-// The background for frames as they arrive. From frame 96 on it is the one that `keyframe_positions`
-// gives; before that it is made of the frames seen so far, and of the first alone it is poor.
+// Whether what comes and goes in these frames is brighter than the field.
+[[nodiscard]] Polarity find_polarity(const Keyframes& keyframes);
+
+// The background for frames as they arrive. From frame 96 on it is the one that
+// `keyframe_positions` gives; before that it is made of the frames seen so far, and of the first
+// alone it is poor.
 class LiveBackground {
  public:
   LiveBackground(cv::Rect region, bool bright_objects)

@@ -2,8 +2,8 @@
 
 namespace fulmar {
 
-std::vector<Mask> join_fragments(std::vector<Mask> regions,
-                                 const std::function<const ContrastPatch&(cv::Rect)>& /*patch_of*/) {
+std::vector<Mask> join_fragments(
+    std::vector<Mask> regions, const std::function<const ContrastPatch&(cv::Rect)>& /*patch_of*/) {
   return regions;
 }
 

@@ -196,9 +196,9 @@ void combine_keyframes(const std::array<const Level*, kKeyframeCount>& keyframes
       sum = hn::MaskedAddOr(sum, near, sum, hn::Sub(level, anchor));
       lookup = hn::MaskedAddOr(lookup, near, lookup, hn::Set(kTag, 0x0202));
     }
-    const auto shift = hn::MulFixedPoint15(
-        hn::BitCast(signed_tag, sum),
-        hn::TableLookupBytes(reciprocals, hn::BitCast(signed_tag, lookup)));
+    const auto shift =
+        hn::MulFixedPoint15(hn::BitCast(signed_tag, sum),
+                            hn::TableLookupBytes(reciprocals, hn::BitCast(signed_tag, lookup)));
     store(hn::Max(hn::Add(anchor, hn::BitCast(kTag, shift)), hn::Set(kTag, 1)), background + at,
           lanes);
   }

@@ -14,8 +14,8 @@ namespace {
 // From the rim, which is mostly background.
 double rim_noise(const cv::Mat_<Level>& levels, double background) {
   std::vector<float> deviations;
-  for (const cv::Mat_<Level>& side : {levels.row(0), levels.row(levels.rows - 1), levels.col(0),
-                                      levels.col(levels.cols - 1)}) {
+  for (const cv::Mat_<Level>& side :
+       {levels.row(0), levels.row(levels.rows - 1), levels.col(0), levels.col(levels.cols - 1)}) {
     for (const Level level : side) deviations.push_back(std::abs(level - background));
   }
   return kSdPerMedianDeviation * quantile(deviations, 0.5);
@@ -44,7 +44,8 @@ MeasuredCrop measure_crop(const cv::Mat& pixels) {
       connected_regions(mask_from_image(patch.contrast > patch.threshold), {.min_area_px = 4}),
       [&](cv::Rect /*window*/) -> const ContrastPatch& { return patch; });
   if (regions.empty()) return measured;
-  const auto& largest = *std::ranges::max_element(regions, {}, [](const Mask& m) { return area(m); });
+  const auto& largest =
+      *std::ranges::max_element(regions, {}, [](const Mask& m) { return area(m); });
   std::optional<Outline> outline = trace_outline(patch, largest);
   if (!outline) return measured;
   measured.mask = std::move(outline->mask);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <opencv2/imgproc.hpp>
+#include <span>
 
 #include "fulmar/geometry/regions.h"
 
@@ -29,7 +30,8 @@ struct Field {
 // The mean of the values near the top, which noise does not lift as it lifts the maximum.
 float plateau_of(const Field& field, const Mask& region) {
   float plateau = 0;
-  for (const PixelRun& run : region) plateau = std::max(plateau, std::ranges::max(field.along(run)));
+  for (const PixelRun& run : region)
+    plateau = std::max(plateau, std::ranges::max(field.along(run)));
   for (int round = 0; round < 4 && plateau > 0; ++round) {
     float sum = 0;
     int count = 0;
@@ -92,7 +94,8 @@ class EdgeRule {
 
 // The factor that takes the half-contrast area of a small blurred disc to its true area. Blur that
 // nears the disc's radius lowers its plateau and widens it. That shows in `sharpness`: area times
-// plateau over total contrast, 1 for a sharp disc. The table is a Gaussian blur of 0.3 to 0.65 radii.
+// plateau over total contrast, 1 for a sharp disc. The table is a Gaussian blur of 0.3 to 0.65
+// radii.
 double unblurring(double sharpness, double area_px) {
   constexpr std::array<std::pair<double, double>, 8> kTable = {{{0.7626, 0.7493},
                                                                 {0.7712, 0.8033},
@@ -107,7 +110,8 @@ double unblurring(double sharpness, double area_px) {
                                                &std::pair<double, double>::first);
   const auto* below = above - 1;
   const double along = std::max(sharpness - below->first, 0.0) / (above->first - below->first);
-  // A large object with a soft profile is soft, not blurred: take off one pixel of diameter at most.
+  // A large object with a soft profile is soft, not blurred: take off one pixel of diameter at
+  // most.
   const double least = std::pow(std::max(1 - 1 / Shape{.area_px = area_px}.esd_px(), 0.0), 2);
   return std::max(std::lerp(below->second, above->second, along), least);
 }
@@ -205,9 +209,8 @@ std::vector<Outline> trace_pieces(const Field& field, const Mask& region, float 
   std::vector<Mask> shares(pieces.size());
   for (const PixelRun& run : region) {
     for (int x = run.begin; x < run.end; ++x) {
-      const auto nearest = std::ranges::min_element(pieces, {}, [&](const Shape& piece) {
-        return distance_outside(piece, x, run.y);
-      });
+      const auto nearest = std::ranges::min_element(
+          pieces, {}, [&](const Shape& piece) { return distance_outside(piece, x, run.y); });
       add_pixel(shares[nearest - pieces.begin()], x, run.y);
     }
   }

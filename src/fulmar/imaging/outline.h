@@ -3,8 +3,8 @@
 // Where an object ends, to a fraction of a pixel.
 //
 // Blur spreads an edge evenly to both sides, so the true edge lies where the contrast has fallen to
-// half of the object's own. "Its own" is the plateau that a pixel reaches by climbing uphill: a clear
-// body is not cut down to its dark gut, and a faint antenna stays on a dark copepod.
+// half of the object's own. "Its own" is the plateau that a pixel reaches by climbing uphill: a
+// clear body is not cut down to its dark gut, and a faint antenna stays on a dark copepod.
 
 #include <optional>
 
@@ -26,8 +26,8 @@ struct Outline {
   float contrast = 0;  // Of its plateau.
 };
 
-// `region` is the object's pixels above the threshold. Gives several outlines where that joins solid
-// objects by their blur alone, and none where nothing is left at half contrast.
+// `region` is the object's pixels above the threshold. Gives several outlines where that joins
+// solid objects by their blur alone, and none where nothing is left at half contrast.
 [[nodiscard]] std::vector<Outline> trace_outlines(const ContrastPatch& patch, const Mask& region);
 
 // The region as one object, whatever it falls into.

@@ -51,21 +51,23 @@ LightFit judge_light(const cv::Mat& frame, const Background& background, Segment
     const double expected = light.gain * probes[index].reference;
     on_wrong_side += side * (seen[index] - expected) > 0.15 * expected + 5 * noise ? 1 : 0;
   }
-  const bool too_noisy = (background.noise > 0 && noise > 3 * background.noise &&
-                          noise > 0.04 * level) ||
-                         (!background.bright_objects && noise > 0.15 * level);
+  const bool too_noisy =
+      (background.noise > 0 && noise > 3 * background.noise && noise > 0.04 * level) ||
+      (!background.bright_objects && noise > 0.15 * level);
   if (light.gain > 0.5 && light.gain < 2 && !too_noisy && on_wrong_side < probes.size() / 10) {
     return light;
   }
-  for (std::size_t index = 0; index < probes.size(); ++index) seen[index] /= probes[index].reference;
+  for (std::size_t index = 0; index < probes.size(); ++index)
+    seen[index] /= probes[index].reference;
   const double clear_gain = quantile(seen, 0.5 + side * 0.42);
   if (std::abs(clear_gain - 1) < 0.15) {
     reject(report, "overcrowded", "so much of it is covered that little clear water shows");
   } else {
-    reject(report, "bad_lighting",
-           fmt::format("its light is unlike that of the frames around it ({:.0f}% as bright), as in "
-                       "air, in sunlight or when the lamp fails",
-                       100 * light.gain));
+    reject(
+        report, "bad_lighting",
+        fmt::format("its light is unlike that of the frames around it ({:.0f}% as bright), as in "
+                    "air, in sunlight or when the lamp fails",
+                    100 * light.gain));
   }
   return light;
 }
@@ -133,8 +135,9 @@ class Comparison {
     }
     // The brightest of a few places, since any one may lie on dirt or outside the usable area.
     const cv::Point last = window.br() - cv::Point(1, 1);
-    level_ = rule_.gain * std::max({clear(window.tl()), clear(last), clear((window.tl() + last) / 2),
-                                    clear({window.x, last.y}), clear({last.x, window.y}), Level{1}});
+    level_ =
+        rule_.gain * std::max({clear(window.tl()), clear(last), clear((window.tl() + last) / 2),
+                               clear({window.x, last.y}), clear({last.x, window.y}), Level{1}});
     const double unit = rule_.bright_objects ? 1 : level_;
     patch_.threshold = rule_.margin.at(level_) / unit;
     patch_.noise = light_.noise.at(level_) / unit;
@@ -150,7 +153,8 @@ class Comparison {
       const double level = level_at(frame_, at);
       const double expected = rule_.gain * clear(at);
       const double noise = light_.noise.at(expected);
-      if (side * (level - expected) < std::max(deviations * noise, options_.min_contrast * expected)) {
+      if (side * (level - expected) <
+          std::max(deviations * noise, options_.min_contrast * expected)) {
         return false;
       }
       const cv::Rect around = widened({at, cv::Size(1, 1)}, 2) & region_;
@@ -219,7 +223,8 @@ void SegmentOptions::declare(Settings& settings) {
            "A pixel stands out if it differs by this many times the measured noise")
       .range(2, 50);
   settings.add("min-area", min_area_px, "The smallest object").unit("px").range(1, 1e9);
-  settings.add("max-coverage", max_coverage_percent, "A frame covered more than this is overcrowded")
+  settings
+      .add("max-coverage", max_coverage_percent, "A frame covered more than this is overcrowded")
       .unit("%")
       .range(0, 100);
   settings.add("max-objects", max_objects, "A frame with more objects than this is overcrowded")
@@ -269,7 +274,8 @@ SegmentReport segment_frame(const cv::Mat& frame, const Background& background,
     reject(report, "overcrowded",
            fmt::format("objects cover more than {}% of it", options.max_coverage_percent));
   } else if (flooded || std::ssize(report.objects) > options.max_objects) {
-    reject(report, "overcrowded", fmt::format("it holds more than {} objects", options.max_objects));
+    reject(report, "overcrowded",
+           fmt::format("it holds more than {} objects", options.max_objects));
   }
   if (report.status != "ok") report.objects.clear();
   return report;

@@ -117,7 +117,8 @@ void UsableArea::blank_unusable(cv::Mat_<Level>& image) const {
 
 cv::Mat_<std::uint8_t> lit_cells(const cv::Mat_<Level>& cell_levels) {
   std::vector<float> levels;
-  for (std::size_t index = 0; index < cell_levels.total(); index += 1 + cell_levels.total() / 2000) {
+  for (std::size_t index = 0; index < cell_levels.total();
+       index += 1 + cell_levels.total() / 2000) {
     levels.push_back(cell_levels(static_cast<int>(index)));
   }
   // The typical level of the lit part, even if most of the frame is black.

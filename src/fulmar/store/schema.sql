@@ -91,7 +91,8 @@ CREATE TABLE objects (
   latitude REAL,
   longitude REAL,
   model_id INTEGER REFERENCES models, -- whose prediction is in force
-  retired INTEGER NOT NULL DEFAULT 0 -- not found by the latest processing; kept for its labels
+  retired INTEGER NOT NULL DEFAULT 0 -- 1: not found by the latest processing, and kept for its labels;
+  -- 2: dirt on the window
 );
 CREATE INDEX objects_by_frame ON objects (frame_id);
 CREATE INDEX objects_by_sample ON objects (sample_id);

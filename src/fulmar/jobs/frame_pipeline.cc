@@ -1,0 +1,175 @@
+#include "fulmar/jobs/frame_pipeline.h"
+
+#include <fmt/ranges.h>
+
+#include <opencv2/core/utility.hpp>
+
+#include "fulmar/core/error.h"
+#include "fulmar/core/version.h"
+#include "fulmar/infer/model_info.h"
+#include "fulmar/jobs/process/tracks.h"
+#include "fulmar/store/crops.h"
+#include "fulmar/store/readings.h"
+#include "fulmar/store/reprocessing.h"
+
+namespace fulmar {
+namespace {
+
+// From the source, the frame and the object's first pixel, so the same in every run.
+std::string object_name(const SampleRecord& sample, const FrameRecord& frame, const Mask& mask) {
+  const auto page = frame.name.find('#', frame.name.rfind('.'));
+  std::string stem = Path(frame.name.substr(0, page)).replace_extension();
+  if (stem != sample.name) stem = fmt::format("{}_{}", sample.name, stem);
+  if (page != std::string::npos) stem += '_' + frame.name.substr(page + 1);
+  return fmt::format("{}_{}_{}", stem, mask.front().begin, mask.front().y);
+}
+
+}  // namespace
+
+void AnalysisOptions::declare(Settings& settings) {
+  settings.add("pixel-size", pixel_size_um, "The size of a pixel in the water")
+      .unit("um")
+      .range(0.001, 1e5);
+  settings.add("path-length", path_length_mm, "The depth of water that the camera looks through")
+      .unit("mm")
+      .range(0.001, 1e5);
+  settings.add("region", region, "Use only this part of each frame: x,y,width,height")
+      .unit("px")
+      .range(0, 1e6);
+  settings.add("polarity", polarity, "Whether objects are darker or brighter than the field")
+      .choices({"auto", "dark", "bright"});
+  segment.declare(settings);
+  settings.add("model", model, "The classifier: an ONNX file, or none. The bundled one by default");
+  settings.add("crops", crops, "Store each object's picture");
+  settings.add("dirt-frames", dirt_frames, "What stays within a pixel for this many frames is dirt")
+      .range(3, 1000);
+  settings.add("surface-depth", surface_depth_m, "Frames above this depth are at the surface")
+      .unit("m")
+      .range(-100, 100);
+}
+
+cv::Rect AnalysisOptions::region_rect() const {
+  if (region.empty()) return {};
+  if (region.size() != 4 || region[2] < 16 || region[3] < 16) {
+    throw UsageError("--region takes x,y,width,height in pixels, at least 16 x 16, not {}",
+                     fmt::join(region, ","));
+  }
+  return cv::Rect2d(region[0], region[1], region[2], region[3]);
+}
+
+std::optional<double> frame_volume_l(std::optional<double> usable_px,
+                                     std::optional<double> pixel_size_um,
+                                     std::optional<double> path_length_mm) {
+  if (!usable_px || !pixel_size_um || !path_length_mm) return std::nullopt;
+  return *usable_px * std::pow(*pixel_size_um / 1000, 2) * *path_length_mm / 1e6;
+}
+
+FrameAnalyser::FrameAnalyser(AnalysisOptions options) : options_(std::move(options)) {
+  cv::setNumThreads(0);  // Whole frames run in parallel, not their steps.
+  if (options_.model.filename() != "none") classifier_ = Classifier::load(options_.model);
+}
+
+std::string FrameAnalyser::recipe() const {
+  SegmentOptions segment = options_.segment;
+  Settings settings;
+  segment.declare(settings);
+  return fmt::format("{} {} {} {} {} {}", version(), settings.to_json(), options_.region,
+                     options_.polarity, options_.crops, classifier_ ? classifier_->sha256() : "");
+}
+
+AnalysedFrame FrameAnalyser::analyse(const cv::Mat& frame, const Background& background) const {
+  if (classifier_ && classifier_->info().needs_colour && frame.channels() == 1) {
+    throw FileError(options_.model, "was trained on colour images, and these frames are grey");
+  }
+  SegmentReport report = segment_frame(frame, background, options_.segment);
+  AnalysedFrame analysed{.regions = report.regions};
+  FrameRecord& record = analysed.record;
+  record.status = std::move(report.status);
+  record.reason = std::move(report.reason);
+  record.width_px = frame.cols;
+  record.height_px = frame.rows;
+  if (record.status == "wrong_size") return analysed;
+  record.usable_px = background.usable.area_px();
+  record.volume_l =
+      frame_volume_l(record.usable_px, options_.pixel_size_um, options_.path_length_mm);
+  record.brightness = report.brightness;
+  record.noise = report.noise;
+  record.coverage = report.coverage;
+
+  std::vector<cv::Mat> pictures;
+  std::vector<std::size_t> pictured;
+  for (FoundObject& found : report.objects) {
+    AnalysedObject& object = analysed.objects.emplace_back(std::move(found));
+    object.crop =
+        cut_crop(frame, object, options_.segment.crop_margin_px, background.bright_objects);
+    if (options_.crops) object.png = encode_png(object.crop.pixels);
+    const cv::Rect box = bounds(object.mask);
+    if (classifier_ && std::max(box.width, box.height) >= classifier_->min_size_px()) {
+      pictures.push_back(flat_fielded(object.crop));
+      pictured.push_back(analysed.objects.size() - 1);
+    }
+    object.crop.pixels.release();
+  }
+  if (pictures.empty()) return analysed;
+  for (std::size_t index = 0; const Classification& result : classifier_->classify(pictures)) {
+    AnalysedObject& object = analysed.objects[pictured[index++]];
+    object.best_class = result.best_class;
+    object.score = result.score;
+  }
+  return analysed;
+}
+
+FrameRecorder::FrameRecorder(Dataset& dataset, SampleRecord sample, const FrameAnalyser& analyser)
+    : dataset_(dataset), sample_(std::move(sample)), dirt_frames_(analyser.options().dirt_frames) {
+  const auto& classifier = analyser.classifier();
+  if (!classifier) return;
+  Transaction transaction(dataset_);
+  model_ = save_model(dataset_, classifier->name(), classifier->sha256(), classifier->classes(),
+                      classifier->name() == "bundled");
+  transaction.commit();
+}
+
+void FrameRecorder::flush() {
+  if (pending_.empty()) return;
+  std::vector<AnalysedFrame> frames = std::exchange(pending_, {});
+  Transaction transaction(dataset_);
+  for (AnalysedFrame& frame : frames) write(frame);
+  update_tracks(dataset_, sample_.id, frames.front().record.position, frames.back().record.position,
+                dirt_frames_);
+  transaction.commit();
+}
+
+void FrameRecorder::write(AnalysedFrame& frame) {
+  FrameRecord& record = frame.record;
+  record.sample_id = sample_.id;
+  judge_depth(record, sample_.surface_depth_m);
+  std::vector<RowId> heirs(frame.objects.size());
+  if (const auto stored = find_frame(dataset_, sample_.id, record.name)) {
+    record.id = stored->id;
+    std::vector<const Mask*> masks;
+    masks.reserve(frame.objects.size());
+    for (const AnalysedObject& object : frame.objects) masks.push_back(&object.mask);
+    heirs = make_way_for_objects(dataset_, record.id, masks);
+  }
+  save_frame(dataset_, record);
+  for (std::size_t index = 0; AnalysedObject& object : frame.objects) {
+    ObjectRecord row{.id = heirs[index++],
+                     .name = object_name(sample_, record, object.mask),
+                     .sample_id = sample_.id,
+                     .frame_id = record.id,
+                     .box = to_box(bounds(object.mask)),
+                     .shape = object.shape,
+                     .contrast = object.contrast,
+                     .touches_border = object.touches_border,
+                     .weight = object.weight};
+    save_object(dataset_, row);
+    save_details(dataset_, row.id, {std::move(object.mask)});
+    if (!object.png.empty()) save_crop(dataset_, row.id, object.crop, object.png);
+    if (!model_) continue;
+    std::optional<RowId> taxon_id;
+    if (object.best_class) taxon_id = model_->taxon_ids[*object.best_class];
+    save_prediction(dataset_, row.id, model_->id, taxon_id, object.score);
+  }
+}
+
+}  // namespace fulmar

@@ -1,0 +1,91 @@
+#pragma once
+
+// Frames to measured, classified objects in a dataset. `process` and `onboard` share these steps:
+//
+//   const auto background = live_background.next(frame);     // imaging/background.h
+//   AnalysedFrame analysed = analyser.analyse(frame, *background);
+//   analysed.record.name = ...;                              // and position, time, place, weight
+//   recorder.add(std::move(analysed));
+//   recorder.flush();                                        // at least once a second
+
+#include "fulmar/imaging/segment.h"
+#include "fulmar/infer/classifier.h"
+#include "fulmar/store/rows.h"
+
+namespace fulmar {
+
+struct AnalysisOptions {
+  std::optional<double> pixel_size_um;
+  std::optional<double> path_length_mm;
+  std::vector<double> region;  // x, y, width, height; or none for the whole frame.
+  std::string polarity = "auto";
+  SegmentOptions segment;
+  Path model;  // Empty for the bundled one, or "none".
+  bool crops = true;
+  int dirt_frames = 20;
+  double surface_depth_m = 1;
+
+  void declare(Settings& settings);
+  [[nodiscard]] cv::Rect region_rect() const;
+};
+
+struct AnalysedObject : FoundObject {
+  Crop crop;  // Without its pixels, which are in `png`.
+  std::string png;
+  std::optional<int> best_class;  // Empty without a model, or if too small for it.
+  std::optional<double> score;
+};
+
+struct AnalysedFrame {
+  FrameRecord record;
+  std::vector<AnalysedObject> objects;
+  std::size_t regions = 0;  // Of an overcrowded frame: it holds at least this many objects.
+};
+
+// The water that `usable_px` of a frame looks through. Empty without a calibration.
+[[nodiscard]] std::optional<double> frame_volume_l(std::optional<double> usable_px,
+                                                   std::optional<double> pixel_size_um,
+                                                   std::optional<double> path_length_mm);
+
+// Any number of threads may use one at once.
+class FrameAnalyser {
+ public:
+  explicit FrameAnalyser(AnalysisOptions options);
+
+  [[nodiscard]] const AnalysisOptions& options() const { return options_; }
+  [[nodiscard]] const std::optional<Classifier>& classifier() const { return classifier_; }
+
+  // Everything in the options that changes a frame's objects.
+  [[nodiscard]] std::string recipe() const;
+
+  [[nodiscard]] AnalysedFrame analyse(const cv::Mat& frame, const Background& background) const;
+
+ private:
+  AnalysisOptions options_;
+  std::optional<Classifier> classifier_;
+};
+
+// Writes the frames of one sample, in order. A frame that is stored already is replaced, and
+// people's labels pass to the new objects that overlap theirs.
+class FrameRecorder {
+ public:
+  // The sample must be stored.
+  FrameRecorder(Dataset& dataset, SampleRecord sample, const FrameAnalyser& analyser);
+
+  void add(AnalysedFrame frame) { pending_.push_back(std::move(frame)); }
+
+  // Stores what was added, and links its objects into tracks, in one transaction. If that fails,
+  // the frames are dropped and the dataset is as it was.
+  void flush();
+
+ private:
+  void write(AnalysedFrame& frame);
+
+  Dataset& dataset_;
+  SampleRecord sample_;
+  int dirt_frames_;
+  std::optional<StoredModel> model_;
+  std::vector<AnalysedFrame> pending_;
+};
+
+}  // namespace fulmar

@@ -1,0 +1,264 @@
+// `fulmar process`: frames or video to a dataset.
+
+#include <tbb/info.h>
+
+#include <chrono>
+#include <regex>
+
+#include "fulmar/core/parse_time.h"
+#include "fulmar/core/text.h"
+#include "fulmar/formats/frames/frame_file.h"
+#include "fulmar/formats/frames/peer_config.h"
+#include "fulmar/formats/sensor_log.h"
+#include "fulmar/jobs/job.h"
+#include "fulmar/jobs/process/run_frames.h"
+#include "fulmar/jobs/process/sources.h"
+#include "fulmar/store/readings.h"
+
+namespace fulmar {
+namespace {
+
+constexpr auto kCommitInterval = std::chrono::milliseconds(500);
+constexpr std::int64_t kMostWarnings = 20;
+
+struct ProcessOptions {
+  std::vector<Path> inputs;
+  Path out;
+  Path config;
+  AnalysisOptions analysis;
+  std::vector<Path> nav;
+  GapLimits gaps;
+  FrameClock clock;
+  std::string start_time;
+  std::string shard;
+  int threads = tbb::info::default_concurrency();
+
+  void declare(Settings& settings) {
+    settings.add("input", inputs, "Folders of frames, frame files or videos").positional();
+    settings.add("out", out, "The dataset to make, resume or add to").required();
+    settings.add("config", config,
+                 "Settings: a PySilCam INI, a PyOPIA TOML or a TOML of these flags");
+    analysis.declare(settings);
+    settings.add("nav", nav, "A navigation or sensor log; may be repeated");
+    settings.add("nav-gap", gaps.depth_s, "Depth is not interpolated over a longer gap in the log")
+        .unit("s")
+        .range(0, 1e6);
+    settings.add("time-offset", clock.offset_s, "Added to the camera's clock")
+        .unit("s")
+        .range(-4e9, 4e9);
+    settings.add("fps", clock.frames_per_s, "The frame rate, for names that hold no time")
+        .unit("1/s")
+        .range(1e-6, 1e6);
+    settings.add("start-time", start_time, "The time of the first such frame").unit("ISO 8601");
+    settings.add("shard", shard, "Do only part I of N, written I/N and counted from 1");
+    settings.add("threads", threads, "Frames analysed at once").range(1, 1024);
+  }
+};
+
+// Flags win over the file.
+void read_config(const Path& file, JobContext& context) {
+  const auto peer = read_peer_config(file);
+  if (!peer) {
+    context.settings.read_toml(file);
+    return;
+  }
+  std::string taken;
+  for (const auto& [name, value] : peer->settings) {
+    Setting& setting = context.settings.at(name);
+    if (setting.is_given) continue;
+    try {
+      setting.assign(fmt::format("{:.15g}", value));
+    } catch (const UsageError& error) {
+      throw FileError(file, "{}", error.what());
+    }
+    taken += fmt::format(" --{} {:.6g}", name, value);
+  }
+  context.progress.note(fmt::format("{}: {} settings taken:{}", file.string(), peer->program,
+                                    taken.empty() ? " none" : taken));
+  for (const std::string& warning : peer->warnings) {
+    context.progress.warn(fmt::format("{}: {}", file.string(), warning));
+  }
+}
+
+// The share of `count` frames that "I/N" asks for.
+Take shard_of(const std::string& shard, std::int64_t count) {
+  if (shard.empty()) return {0, count};
+  std::smatch match;
+  const bool well_formed = std::regex_match(shard, match, std::regex(R"((\d{1,6})/(\d{1,6}))"));
+  const int part = well_formed ? std::stoi(match[1]) : 0;
+  const int parts = well_formed ? std::stoi(match[2]) : 0;
+  if (part < 1 || part > parts) throw UsageError("--shard takes I/N, such as 2/8, not {}", shard);
+  return {count * (part - 1) / parts, count * part / parts};
+}
+
+struct NavigationLog {
+  Path file;
+  std::vector<SensorSeries> series;
+};
+
+void check_overlap(const NavigationLog& log, const FrameList& list, Progress& progress) {
+  UnixTime first = INFINITY;
+  UnixTime last = -INFINITY;
+  for (const ListedFrame& frame : list.frames()) {
+    first = std::min(first, frame.time.value_or(first));
+    last = std::max(last, frame.time.value_or(last));
+  }
+  if (first > last) {
+    throw FileError(log.file,
+                    "cannot be matched to frames whose names hold no time; give them one "
+                    "with --fps and --start-time");
+  }
+  const auto overlaps = [&](const SensorSeries& series) {
+    return !series.times.empty() && series.times.front() <= last && series.times.back() >= first;
+  };
+  if (log.series.empty() || std::ranges::any_of(log.series, overlaps)) return;
+  const auto& times = log.series.front().times;
+  progress.warn(fmt::format(
+      "{}: runs from {} to {} and does not overlap the frames, from {} to {}. If the camera's "
+      "clock is off, run this again with --time-offset (about {:.0f} s would align the starts)",
+      log.file.string(), format_time(times.front()), format_time(times.back()), format_time(first),
+      format_time(last), times.front() - first));
+}
+
+void locate(Dataset& dataset, RowId sample_id, const ProcessOptions& options, Progress& progress) {
+  Transaction transaction(dataset);
+  const LocateReport located = locate_by_readings(dataset, sample_id, options.gaps);
+  transaction.commit();
+  if (options.nav.empty() || located.frames_with_depth == located.frames) return;
+  progress.warn(fmt::format(
+      "{}: gives no depth for {} of {} frames, which lie outside it or in a gap of over {} s "
+      "(--nav-gap). They are kept, without a depth",
+      options.nav.front().string(), located.frames - located.frames_with_depth, located.frames,
+      options.gaps.depth_s));
+}
+
+// Returns how many frames it analysed.
+std::int64_t process_sample(Dataset& dataset, const SampleRecord& sample, FrameList& list,
+                            const FrameAnalyser& analyser, const ProcessOptions& options,
+                            Progress& progress) {
+  const FramePlan plan(dataset, sample, list, shard_of(options.shard, std::ssize(list.frames())),
+                       analyser.recipe());
+  const std::int64_t total = plan.needed_count();
+  FrameRecorder recorder(dataset, sample, analyser);
+  std::int64_t done = 0;
+  std::int64_t left_out = 0;
+  auto last_commit = std::chrono::steady_clock::now();
+  run_frames(list, plan, analyser, options.threads, progress, [&](AnalysedFrame frame) {
+    FrameRecord& record = frame.record;
+    if (record.where.time) record.where = whereabouts_at(dataset, *record.where.time, options.gaps);
+    record.volume_l = frame_volume_l(record.usable_px, sample.pixel_size_um, sample.path_length_mm);
+    if (record.status != kStatusOk && ++left_out <= kMostWarnings) {
+      progress.warn(record.status == "damaged"
+                        ? record.reason
+                        : fmt::format("{}: {}: {}", record.name, record.status, record.reason));
+    }
+    recorder.add(std::move(frame));
+    if (const auto time = std::chrono::steady_clock::now(); time - last_commit > kCommitInterval) {
+      recorder.flush();
+      last_commit = time;
+    }
+    progress.update("frames", ++done, total);
+  });
+  recorder.flush();
+  if (progress.cancelled()) throw Error("stopped after {} frames; the same command resumes", done);
+  locate(dataset, sample.id, options, progress);
+  return done;
+}
+
+struct Totals {
+  std::int64_t frames = 0;
+  std::int64_t ok = 0;
+  std::int64_t damaged = 0;
+  std::int64_t objects = 0;
+};
+
+void summarise(const Dataset& dataset, const SampleRecord& sample, Totals& totals,
+               Progress& progress) {
+  for (Query query(dataset, "SELECT status, count(*) FROM frames WHERE sample_id = ? GROUP BY 1",
+                   sample.id);
+       query.next();) {
+    const auto status = query.get<std::string>();
+    const auto count = query.get<std::int64_t>();
+    totals.frames += count;
+    totals.ok += status == kStatusOk ? count : 0;
+    totals.damaged += status == "damaged" ? count : 0;
+    if (status == kStatusOk) continue;
+    progress.note(fmt::format("{}: {} frames left out as {}; `fulmar table {} frames` lists them",
+                              sample.name, count, status, dataset.file().string()));
+  }
+  totals.objects += *dataset.value<std::int64_t>(
+      "SELECT count(*) FROM frames f JOIN objects o ON o.frame_id = f.id "
+      "WHERE f.sample_id = ? AND f.status = 'ok' AND NOT o.retired",
+      sample.id);
+  if (!sample.pixel_size_um) {
+    progress.note(
+        "with no --pixel-size and --path-length, sizes stay in pixels and there are no "
+        "concentrations; run this again with them to add both");
+  } else if (!sample.path_length_mm) {
+    progress.note("with no --path-length there are no concentrations; run this again with it");
+  }
+}
+
+void process(ProcessOptions& options, JobContext& context) {
+  const auto started = std::chrono::steady_clock::now();
+  Progress& progress = context.progress;
+  if (!options.config.empty()) read_config(options.config, context);
+  if (const Path beside = options.inputs.front() / "metadata.json";
+      options.inputs.size() == 1 && std::filesystem::exists(beside) &&
+      read_file(beside).find("\"process_pixel\"") != std::string::npos) {
+    read_config(beside, context);
+  }
+  if (!options.start_time.empty()) options.clock.start = parse_time(options.start_time);
+
+  // Everything that can be wrong is checked before the dataset is touched.
+  std::ignore = options.analysis.region_rect();
+  std::ignore = shard_of(options.shard, 0);
+  std::vector<FrameSource> sources = open_sources(options.inputs, options.clock, progress);
+  std::vector<NavigationLog> logs;
+  for (const Path& file : options.nav) {
+    logs.push_back({file, read_sensor_log(file)});
+    for (const FrameSource& source : sources) check_overlap(logs.back(), source.list, progress);
+  }
+  const FrameAnalyser analyser(options.analysis);
+
+  Dataset dataset(options.out, Dataset::Access::kCreate);
+  Transaction transaction(dataset);
+  const RowId run_id = add_run(dataset, "process", context.settings.to_json());
+  for (const NavigationLog& log : std::exchange(logs, {})) {
+    for (const SensorSeries& series : log.series) save_readings(dataset, series);
+  }
+  std::vector<SampleRecord> samples;
+  for (const FrameSource& source : sources) {
+    SampleRecord& sample = samples.emplace_back(sample_for(dataset, source));
+    if (options.analysis.pixel_size_um) sample.pixel_size_um = options.analysis.pixel_size_um;
+    if (options.analysis.path_length_mm) sample.path_length_mm = options.analysis.path_length_mm;
+    sample.surface_depth_m = options.analysis.surface_depth_m;
+    sample.run_id = run_id;
+    save_sample(dataset, sample);
+  }
+  transaction.commit();
+
+  Totals totals;
+  std::int64_t analysed = 0;
+  for (std::size_t index = 0; index < sources.size(); ++index) {
+    analysed +=
+        process_sample(dataset, samples[index], sources[index].list, analyser, options, progress);
+    summarise(dataset, samples[index], totals, progress);
+  }
+  if (totals.frames > 0 && totals.damaged == totals.frames) {
+    throw FileError(options.inputs.front(), "none of its frames can be read");
+  }
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - started;
+  context.output.fact("dataset", options.out.string());
+  context.output.fact("frames", totals.frames);
+  context.output.fact("frames_analysed", analysed);
+  context.output.fact("frames_left_out", totals.frames - totals.ok);
+  context.output.fact("objects", totals.objects);
+  context.output.fact("elapsed_s", std::round(1000 * elapsed.count()) / 1000);
+}
+
+const JobRegistration<ProcessOptions> registration{
+    "process", "Find, measure and classify the objects in frames or video", process};
+
+}  // namespace
+}  // namespace fulmar

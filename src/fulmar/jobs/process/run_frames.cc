@@ -1,0 +1,106 @@
+#include "fulmar/jobs/process/run_frames.h"
+
+#include <tbb/enumerable_thread_specific.h>
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+
+#include "fulmar/jobs/process/backgrounds.h"
+
+namespace fulmar {
+namespace {
+
+struct Work {
+  std::int64_t index = 0;
+  cv::Mat frame;  // Read beforehand only if it comes from a reel.
+  std::string failure;
+  LazyBackground background;
+  LazyBackground upcoming;  // Made ahead of need, so that no thread has to wait for it.
+};
+
+void read_into(FrameList& list, Work& work, cv::Mat& frame) {
+  try {
+    list.read(work.index, frame);
+  } catch (const FileError& error) {
+    work.failure = error.what();
+  }
+}
+
+AnalysedFrame analyse(FrameList& list, const FrameAnalyser& analyser, Work& work, cv::Mat& buffer) {
+  const bool in_reel = list.frames()[work.index].page >= 0;
+  if (!in_reel) read_into(list, work, buffer);
+  const cv::Mat& frame = in_reel ? work.frame : buffer;
+  if (!work.failure.empty()) return {{.status = "damaged", .reason = work.failure}};
+  if (const auto& background = work.background->get()) return analyser.analyse(frame, *background);
+  try {
+    const Keyframe fits(frame, analyser.options().region_rect());
+  } catch (const Error& error) {
+    throw FileError(list.path(work.index), "{}", error.what());
+  }
+  return {{.status = "no_background", .reason = "none of its keyframes can be read"}};
+}
+
+void run_take(FrameList& list, Take take, const FramePlan& plan, const FrameAnalyser& analyser,
+              Progress& progress, const std::function<void(AnalysedFrame)>& finished) {
+  std::int64_t next = take.begin;
+  const auto has_more = [&] {
+    while (next < take.end && !plan.needs(next)) ++next;
+    return next < take.end && !progress.cancelled();
+  };
+  if (!has_more()) return;
+  const AnalysisOptions& options = analyser.options();
+  std::optional<bool> bright_objects;
+  if (options.polarity != "auto") bright_objects = options.polarity == "bright";
+  TakeBackgrounds backgrounds(list, take, options.region_rect(), bright_objects);
+  if (!bright_objects && backgrounds.bright_objects()) {
+    progress.note(fmt::format("{}: objects are brighter than the field (see --polarity)",
+                              list.frames()[take.begin].file));
+  }
+  if (take.end - take.begin < 3) {
+    progress.warn(fmt::format("{}: with under three frames, dirt cannot be told from plankton",
+                              list.path(take.begin).string()));
+  }
+
+  const bool in_reel = list.frames()[take.begin].page >= 0;
+  const auto start = [&](tbb::flow_control& control) {
+    Work work;
+    if (!has_more()) {
+      control.stop();
+      return work;
+    }
+    work.index = next++;
+    work.background = backgrounds.at(work.index);
+    const std::int64_t later = work.index + kKeyframeSpacing;
+    if (in_reel) {
+      read_into(list, work, work.frame);
+    } else if ((work.index - take.begin) % kKeyframeSpacing == 2 && later < take.end &&
+               plan.needs(later)) {
+      work.upcoming = backgrounds.at(later);
+    }
+    return work;
+  };
+  tbb::enumerable_thread_specific<cv::Mat> buffers;
+  const auto work_on = [&](Work work) {
+    AnalysedFrame analysed = analyse(list, analyser, work, buffers.local());
+    plan.describe(take, work.index, analysed.record);
+    if (work.upcoming) work.upcoming->get();
+    return analysed;
+  };
+  // Work on a reel carries its pixels, so less of it is kept waiting.
+  const int in_flight = tbb::this_task_arena::max_concurrency() * (in_reel ? 2 : 8);
+  tbb::parallel_pipeline(
+      in_flight,
+      tbb::make_filter<void, Work>(tbb::filter_mode::serial_in_order, start) &
+          tbb::make_filter<Work, AnalysedFrame>(tbb::filter_mode::parallel, work_on) &
+          tbb::make_filter<AnalysedFrame, void>(tbb::filter_mode::serial_in_order, finished));
+}
+
+}  // namespace
+
+void run_frames(FrameList& list, const FramePlan& plan, const FrameAnalyser& analyser, int threads,
+                Progress& progress, const std::function<void(AnalysedFrame)>& finished) {
+  tbb::task_arena(threads).execute([&] {
+    for (const Take take : list.takes()) run_take(list, take, plan, analyser, progress, finished);
+  });
+}
+
+}  // namespace fulmar
