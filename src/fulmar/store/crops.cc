@@ -16,6 +16,20 @@ bool is_cut_jpeg(std::string_view bytes) {
              std::string_view::npos;
 }
 
+// A frame's objects are read one after another, so the last frame is kept decoded.
+cv::Mat cut_from_frame(const Dataset& dataset, RowId object_id, cv::Point origin) {
+  thread_local std::pair<std::string, cv::Mat> last;
+  Query query(dataset,
+              "SELECT box_x_px + box_width_px, box_y_px + box_height_px, image "
+              "FROM objects JOIN frame_images USING (frame_id) WHERE id = ?",
+              object_id);
+  if (!query.next()) throw FileError(dataset.file(), "the frame of a crop has no image");
+  const cv::Point end{cvCeil(query.get<double>()), cvCeil(query.get<double>())};
+  if (auto bytes = query.get<std::string>(); bytes != last.first)
+    last = {bytes, decode_image(bytes)};
+  return last.second(cv::Rect(origin, end) & cv::Rect({}, last.second.size())).clone();
+}
+
 }  // namespace
 
 std::string encode_png(const cv::Mat& pixels) {
@@ -58,6 +72,14 @@ void save_crop(Dataset& dataset, RowId object_id, const Crop& crop, std::string_
                   crop.dark_field, Blob{image});
 }
 
+void save_crop_in_frame(Dataset& dataset, RowId object_id) {
+  dataset.execute(
+      "REPLACE INTO crops SELECT id, CAST(box_x_px AS INTEGER), CAST(box_y_px AS INTEGER), 0, 0, "
+      "0, "
+      "0, x'' FROM objects JOIN frame_images USING (frame_id) WHERE id = ?",
+      object_id);
+}
+
 std::optional<Crop> read_crop(const Dataset& dataset, RowId object_id) {
   Query query(dataset,
               "SELECT x_px, y_px, background_red, background_green, background_blue, dark_field, "
@@ -67,7 +89,9 @@ std::optional<Crop> read_crop(const Dataset& dataset, RowId object_id) {
   Crop crop;
   query.read(crop.origin.x, crop.origin.y, crop.background[0], crop.background[1],
              crop.background[2], crop.dark_field);
-  crop.pixels = decode_image(query.get<std::string>());
+  const auto image = query.get<std::string>();
+  crop.pixels =
+      image.empty() ? cut_from_frame(dataset, object_id, crop.origin) : decode_image(image);
   return crop;
 }
 

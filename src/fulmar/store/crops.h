@@ -21,6 +21,9 @@ namespace fulmar {
 // and an imported file can stay as it came.
 void save_crop(Dataset& dataset, RowId object_id, const Crop& crop, std::string_view image);
 
+// The crop of an annotated object is its box in the frame's stored image, which takes no room.
+void save_crop_in_frame(Dataset& dataset, RowId object_id);
+
 [[nodiscard]] std::optional<Crop> read_crop(const Dataset& dataset, RowId object_id);
 
 }  // namespace fulmar

@@ -114,7 +114,7 @@ CREATE TABLE crops (
   background_green REAL NOT NULL,
   background_blue REAL NOT NULL,
   dark_field INTEGER NOT NULL,
-  image BLOB NOT NULL -- PNG, or an imported image file as it came
+  image BLOB NOT NULL -- PNG, or an imported image file as it came; empty: its box in frame_images
 );
 
 CREATE TABLE taxa (

@@ -90,6 +90,7 @@ class AnnotationImport {
     const auto [entry, is_new] = samples_.try_emplace(image.split, like_);
     SampleRecord& sample = entry->second;
     if (!is_new) return sample;
+    const std::string source = like_.source.empty() ? set_.root.native() : like_.source;
     for (int copy = 1;; ++copy) {
       sample.name = fmt::format("{}{}{}{}", set_.root.filename().string(),
                                 copy > 1 ? fmt::format("-{}", copy) : "",
@@ -97,9 +98,9 @@ class AnnotationImport {
       const std::optional<SampleRecord> known = find_sample(dataset_, sample.name);
       if (!known) break;
       const auto frame = find_frame(dataset_, known->id, image.name);
-      if (known->source == set_.root || (frame && frame->recipe == digest)) return sample = *known;
+      if (known->source == source || (frame && frame->recipe == digest)) return sample = *known;
     }
-    sample.source = set_.root;
+    sample.source = source;
     sample.instrument = name_of(set_.format);
     sample.extra = sample_extra_of(image.split);
     save_sample(dataset_, sample);
@@ -128,6 +129,7 @@ class AnnotationImport {
       if (const auto same = known.lower_bound(geometry);
           same != known.end() && same->first == geometry) {
         ++report_.objects_known;
+        save_crop_in_frame(dataset_, same->second);  // Its image may have been missing before.
         report_.labels_changed += save_label(same->second, object) ? 1 : 0;
         known.erase(same);
         continue;
@@ -143,6 +145,7 @@ class AnnotationImport {
       if (!details.mask.empty()) record.shape = shape_of(details.mask);
       save_object(dataset_, record);
       save_details(dataset_, record.id, details);
+      save_crop_in_frame(dataset_, record.id);
       save_label(record.id, object);
       ++report_.objects;
     }
@@ -165,7 +168,8 @@ class AnnotationImport {
         for (std::size_t index = 0; index < taxa_.size(); ++index) {
           if (taxa_[index]) names.push_back(set_.classes[index].name);
         }
-        model_ = save_model(dataset_, set_.root.filename().native(), set_.root.native(), names).id;
+        const std::string program = set_.root.filename();
+        model_ = save_model(dataset_, program, program, names).id;
       }
       save_prediction(dataset_, id, *model_, taxon, object.score);
       return false;

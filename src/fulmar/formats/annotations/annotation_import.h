@@ -16,7 +16,8 @@ struct AnnotationImportReport {
 };
 
 // Writes the images and objects into the dataset, within the caller's transaction. A new sample
-// starts as a copy of `like`, which carries the pixel size and the run.
+// starts as a copy of `like`, which carries the pixel size, the run, and the source if
+// that is not the set's folder.
 //
 // An image that is there already is brought up to date with its label file. Objects from other
 // files stay, and so does a label given in the dataset unless the file's own has changed.

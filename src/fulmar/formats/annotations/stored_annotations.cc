@@ -76,19 +76,17 @@ AnnotationClass class_from(std::string name, std::string_view taxon_extra) {
 }
 
 std::string sample_extra_of(std::string_view split) {
-  return text_of({{"annotation_split", split}});
+  return text_of({{"annotated", true}, {"split", split}});
 }
 
 std::string split_of(const SampleRecord& sample) {
-  return is_annotated(sample) ? object_in(sample.extra).value("annotation_split", "") : "";
+  if (sample.extra.find(R"("split":)") == std::string::npos) return "";
+  const Json split = object_in(sample.extra)["split"];
+  return split == "train" || split == "val" || split == "test" ? split.get<std::string>() : "";
 }
 
-bool is_annotated(const SampleRecord& sample) {
-  return sample.extra.find("\"annotation_split\"") != std::string::npos;
-}
-
-bool is_annotated(std::string_view taxon_extra) {
-  return object_in(taxon_extra).contains("annotated");
+bool is_annotated(std::string_view extra) {
+  return extra.find(R"("annotated":true)") != std::string_view::npos;
 }
 
 std::string frame_extra_of(const AnnotatedImage& image) {

@@ -19,9 +19,8 @@ namespace fulmar {
 [[nodiscard]] std::string sample_extra_of(std::string_view split);
 [[nodiscard]] std::string split_of(const SampleRecord& sample);
 
-// Whether a sample, or a taxon with this `extra`, came with annotations.
-[[nodiscard]] bool is_annotated(const SampleRecord& sample);
-[[nodiscard]] bool is_annotated(std::string_view taxon_extra);
+// Whether the sample or taxon with this `extra` came with annotations.
+[[nodiscard]] bool is_annotated(std::string_view extra);
 
 [[nodiscard]] std::string frame_extra_of(const AnnotatedImage& image);
 
