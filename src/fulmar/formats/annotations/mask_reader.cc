@@ -5,6 +5,7 @@
 #include "fulmar/core/text.h"
 #include "fulmar/formats/annotations/readers.h"
 #include "fulmar/formats/table_reader.h"
+#include "fulmar/geometry/regions.h"
 #include "fulmar/store/crops.h"
 
 namespace fulmar {
