@@ -400,10 +400,9 @@ void CurrentEstimator::add(const DvlReading& reading) {
   ledger_.recent_water.front() = *reading.through_water;
   ++ledger_.water_readings;
   ledger_.last_water_time = ledger_.last_time;
-  if (!is_finite(reading.over_ground)) return;
-  pool_.push_back({east_m, north_m, reading.depth_m,
-                   reading.over_ground->east_m_s - reading.through_water->east_m_s,
-                   reading.over_ground->north_m_s - reading.through_water->north_m_s});
+  const auto current = measured_current(reading);
+  if (!current) return;
+  pool_.push_back({east_m, north_m, reading.depth_m, current->east_m_s, current->north_m_s});
   if (pool_.size() >= kPoolLimit) flush();
 }
 

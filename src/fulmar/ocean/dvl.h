@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "fulmar/core/geodesy.h"
 #include "fulmar/core/time.h"
@@ -27,6 +28,16 @@ struct SurfaceFix {
   UnixTime time = 0;
   LocalPoint position;
 };
+
+// A whole record. Readings and fixes are each in order of time.
+struct DvlLog {
+  std::optional<GeoPoint> origin;  // Of the positions. Empty if the log does not say where it was.
+  std::vector<DvlReading> readings;
+  std::vector<SurfaceFix> fixes;
+};
+
+// Empty unless the reading has both velocities.
+[[nodiscard]] std::optional<Velocity> measured_current(const DvlReading& reading);
 
 // Radians. Heading is clockwise from north; bow up and starboard down are positive.
 struct Attitude {
