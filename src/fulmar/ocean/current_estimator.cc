@@ -208,6 +208,13 @@ double CurrentEstimator::unseen_variance(LocalPoint position, double depth_m) co
   return variance;
 }
 
+bool CurrentEstimator::knows_eddies_at(LocalPoint position) const {
+  bool known = false;
+  for_each_bump(position, options_.eddy_size_m,
+                [&](const Bump& bump) { known |= holds(eddy_nodes_, bump); });
+  return known;
+}
+
 Velocity CurrentEstimator::velocity_at(LocalPoint position, double depth_m, UnixTime time) const {
   Velocity velocity;
   for_each_term(position, depth_m, time, [&](int state, double east, double north) {

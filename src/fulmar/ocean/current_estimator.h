@@ -56,6 +56,8 @@ class CurrentEstimator {
 
   // False until something has measured the current. It is then unknown, not zero.
   [[nodiscard]] bool known() const { return ledger_.measurements > 0; }
+  // Whether the track has come near enough for this place to have a current of its own.
+  [[nodiscard]] bool knows_eddies_at(LocalPoint position) const;
 
   [[nodiscard]] CurrentEstimate at(LocalPoint position, double depth_m, UnixTime time) const;
   // The same velocity, several times faster.

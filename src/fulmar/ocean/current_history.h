@@ -21,6 +21,10 @@ class CurrentSnapshot {
 
   // Without a position: the current over the whole area, with its eddies as uncertainty.
   [[nodiscard]] CurrentEstimate at(std::optional<LocalPoint> position, double depth_m) const;
+  // Whether the answer here differs from that without a position.
+  [[nodiscard]] bool has_detail(LocalPoint position) const {
+    return before_.knows_eddies_at(position) || after_.knows_eddies_at(position);
+  }
 
  private:
   UnixTime time_;
