@@ -30,24 +30,27 @@ double solved_leak(double seconds) {
   mass[99] = mass[100] = 0.5;
   std::vector<double> flux(401);
   for (int step = 0; step < seconds / step_s; ++step) {
-    for (int face = 1; face < 400; ++face) flux[face] = conductance[face] * (mass[face - 1] - mass[face]);
+    for (int face = 1; face < 400; ++face)
+      flux[face] = conductance[face] * (mass[face - 1] - mass[face]);
     for (int cell = 0; cell < 400; ++cell) mass[cell] += flux[cell] - flux[cell + 1];
   }
   return std::accumulate(mass.begin() + 160, mass.end(), 0.0);
 }
 
 void run() {
-  fmt::print("order on a vortex: euler {:.2f} (1), rk2 {:.2f} (2), rk3 {:.2f} (3), rk4 {:.2f} (4), "
-             "rk32 {:.2f} (3), rk54 {:.2f} (5)\n",
-             testing::observed_order<kEuler>(), testing::observed_order<kHeun>(),
-             testing::observed_order<kKutta>(), testing::observed_order<kClassic>(),
-             testing::observed_order<kBogackiShampine>(), testing::observed_order<kDormandPrince>());
+  fmt::print(
+      "order on a vortex: euler {:.2f} (1), rk2 {:.2f} (2), rk3 {:.2f} (3), rk4 {:.2f} (4), "
+      "rk32 {:.2f} (3), rk54 {:.2f} (5)\n",
+      testing::observed_order<kEuler>(), testing::observed_order<kHeun>(),
+      testing::observed_order<kKutta>(), testing::observed_order<kClassic>(),
+      testing::observed_order<kBogackiShampine>(), testing::observed_order<kDormandPrince>());
 
   constexpr int seconds = 2 * 3600;
   constexpr int particles = 200'000;
   const VerticalMixing mixing(kHarshMixing);
-  const double ours = testing::worst_unmixing(
-      particles, [&](double depth_m, Random& random) { return mixing.walk(depth_m, 40, seconds, random); });
+  const double ours = testing::worst_unmixing(particles, [&](double depth_m, Random& random) {
+    return mixing.walk(depth_m, 40, seconds, random);
+  });
   const double plain = testing::worst_unmixing(particles / 10, [](double depth_m, Random& random) {
     for (int time = 0; time < seconds; time += 12) {
       const double moved_m = random.normal(depth_m, std::sqrt(2 * diffusivity_at(depth_m) * 12));

@@ -102,7 +102,9 @@ def test_particles_drift_in_a_log_and_spread_by_its_uncertainty(fulmar, tmp_path
     start = tmp_path / "start.csv"
     start.write_text("latitude,longitude,depth_m\n0,10,10\n")
     nav = ("--nav", tmp_path / "fixes.csv") if placed else ()
-    rows = fulmar.rows("drift", "--currents", log, "--start", start, "--hours=1", "--copies=500", *nav)
+    rows = fulmar.rows(
+        "drift", "--currents", log, "--start", start, "--hours=1", "--copies=500", *nav
+    )
     east_m = (column(rows, "longitude") - 10) * 111319
     assert rows[0]["time"] == "2024-05-01T11:00:00Z"
     assert east_m.mean() == pytest.approx(720, abs=60)

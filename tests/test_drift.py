@@ -230,7 +230,9 @@ def test_a_class_migrates_by_the_sun_and_so_drifts_elsewhere(fulmar, tmp_path):
 def test_a_mixing_profile_keeps_particles_above_a_thermocline(fulmar, command, tmp_path):
     (tmp_path / "k.csv").write_text("depth_m,diffusivity_m2_s\n0,0.01\n9,0.01\n10,0\n")
     options = "--hours=6", "--copies=2000", "--diffusivity-profile", tmp_path / "k.csv"
-    depths = [float(row["depth_m"]) for row in fulmar.rows(*command(regular(), [(60, -5, 1)], *options))]
+    depths = [
+        float(row["depth_m"]) for row in fulmar.rows(*command(regular(), [(60, -5, 1)], *options))
+    ]
     assert max(depths) < 10.1
     assert np.mean(depths) == pytest.approx(5, abs=0.2)
 
@@ -245,7 +247,9 @@ def test_a_mixing_profile_keeps_particles_above_a_thermocline(fulmar, command, t
         ("u", "standard_name", "barotropic_eastward_sea_water_velocity", "holds no current"),
     ],
 )
-def test_a_model_that_would_need_a_guess_is_refused(fulmar, command, variable, attribute, value, message):
+def test_a_model_that_would_need_a_guess_is_refused(
+    fulmar, command, variable, attribute, value, message
+):
     model = regular()
     model[variable][2][attribute] = value
     assert message in fulmar.error(*command(model, [(60, -5, 0)], "--hours", 1))
@@ -255,5 +259,3 @@ def test_bad_starts_are_explained(fulmar, command):
     assert "outside the field" in fulmar.error(*command(regular(), [(10, 10, 0)], "--hours", 1))
     assert "the end at" in fulmar.error(*command(regular(), [(60, -5, 0)], "--hours", 49))
     assert "line 2" in fulmar.error(*command(regular(), [(60, -5, -3)], "--hours", 1))
-
-
