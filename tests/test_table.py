@@ -147,3 +147,15 @@ def test_mistakes_are_named(fulmar, dive):
     assert "copepod" in fulmar.error("table", dive, "sizes", "--label", "copepods")
     assert "subphylum" in fulmar.error("table", dive, "sizes", "--level", "genus")
     assert "dive" in fulmar.error("table", dive, "sizes", "--sample", "other")
+
+
+def test_repeated_sightings_do_not_narrow_the_interval(fulmar, tmp_path):
+    data = Builder(tmp_path / "slow.fulmar")
+    sample = data.sample("mooring")
+    for _ in range(5):
+        first = data.object(data.frame(sample, volume_l=0.1))
+        for _ in range(9):
+            data.object(data.frame(sample, volume_l=0.1), track=first)
+    [total, _] = fulmar.json("table", data.close(), "concentration")["rows"]
+    assert (total["count"], total["individuals"], total["per_l"]) == (50, 5, pytest.approx(10))
+    assert total["per_l_high"] == pytest.approx(chi2.ppf(0.975, 12) / 2 / 0.5, rel=0.02)

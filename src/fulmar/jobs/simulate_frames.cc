@@ -186,6 +186,7 @@ void simulate_frames(SimulateFramesOptions& options, JobContext& context) {
                      options.max_depth_m);
   }
   StagedOutput output(options.out, false);
+  cv::setNumThreads(0);  // The frames are in parallel already.
   const Scene scene(options.scene, options.crops.empty()
                                        ? SceneCrops()
                                        : read_crops(options.crops, options.scene.seed));

@@ -198,6 +198,10 @@ void Survey::for_each_sighting(
   for (std::size_t index = 0; index < sources_.size(); ++index) {
     const Source& source = sources_[index];
     std::set<RowId> model_ids;
+    std::vector<RowId> tracks;  // Most objects are seen once, and need not be followed.
+    for (Query query(datasets_[index], "SELECT DISTINCT track FROM objects WHERE track NOT NULL ORDER BY 1"); query.next();) {
+      tracks.push_back(query.get<RowId>());
+    }
     select_objects(datasets_[index], filter, [&](const SelectedObject& object) {
       const auto label = source.labels.shown_as.find(object.label);
       const auto placing = source.samples.find(object.sample_id);
@@ -210,7 +214,9 @@ void Survey::for_each_sighting(
                  frame != source.frames.end()) {
         sighting.parcel = frame->second;
         constexpr int kIdBits = 48;
-        sighting.individual = object.track.value_or(object.id) ^ (index << kIdBits);
+        if (object.track || std::ranges::binary_search(tracks, object.id)) {
+          sighting.individual = object.track.value_or(object.id) ^ (index << kIdBits);
+        }
       } else {
         return;
       }
