@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "fulmar/core/text.h"
 #include "fulmar/jobs/result_tables.h"
-#include "fulmar/store/rows.h"
 
 namespace fulmar {
 namespace {
@@ -34,38 +34,31 @@ struct TableOptions {
   }
 };
 
+std::vector<std::string> column_names(std::string_view words) {
+  const std::vector<std::string_view> names = split(words, ' ');
+  return {names.begin(), names.end()};
+}
+
 void list_objects(Survey& survey, JobOutput& output) {
-  output.columns({"id",       "frame",    "time",     "x_px",           "y_px",   "area_px",
-                  "esd_um",   "major_um", "minor_um", "touches_border", "label",  "score",
-                  "status",   "depth_m",  "latitude", "longitude",      "esd_px", "major_px",
-                  "minor_px", "weight",   "track",    "sample",         "dataset"});
+  output.columns(column_names(
+      "id frame time x_px y_px area_px esd_um major_um minor_um touches_border label score status "
+      "depth_m latitude longitude esd_px major_px minor_px box_x_px box_y_px box_width_px "
+      "box_height_px weight track sample dataset"));
   survey.for_each_sighting([&](const Sighting& sighting, const SelectedObject& object) {
     const Shape shape = object.shape.value_or(Shape{NAN, NAN, NAN, NAN, NAN});
+    const Box box = object.box.value_or(Box{NAN, NAN, NAN, NAN});
     const Whereabouts& where = object.where;
-    output.row(
-        {object.name,
-         object.frame_name,
-         time_text(where.time),
-         shape.x_px,
-         shape.y_px,
-         shape.area_px,
-         object.esd_um(),
-         object.to_um(shape.major_px),
-         object.to_um(shape.minor_px),
-         object.touches_border,
-         survey.labels()[sighting.label],
-         object.score,
-         object.status,
-         where.depth_m,
-         where.latitude,
-         where.longitude,
-         shape.esd_px(),
-         shape.major_px,
-         shape.minor_px,
-         sighting.weight,
-         object.track.value_or(object.id),
-         object.sample->name,
-         survey.samples()[survey.parcels()[sighting.parcel].sample].dataset->file().string()});
+    const Dataset& dataset = *survey.samples()[survey.parcels()[sighting.parcel].sample].dataset;
+    // clang-format off
+    output.row({object.name, object.frame_name, time_text(where.time),
+                shape.x_px, shape.y_px, shape.area_px,
+                object.esd_um(), object.to_um(shape.major_px), object.to_um(shape.minor_px),
+                object.touches_border, survey.labels()[sighting.label], object.score, object.status,
+                where.depth_m, where.latitude, where.longitude,
+                shape.esd_px(), shape.major_px, shape.minor_px, box.x, box.y, box.width, box.height,
+                sighting.weight, object.track.value_or(object.id),
+                object.sample->name, dataset.file().string()});
+    // clang-format on
   });
 }
 

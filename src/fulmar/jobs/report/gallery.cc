@@ -27,7 +27,10 @@ void Gallery::offer(int label, const Dataset& dataset, const SelectedObject& obj
   auto& picks = picks_[label];
   const std::uint64_t lot = random_();
   if (picks.size() == kPicksPerLabel && lot > picks.rbegin()->first) return;
-  if (!dataset.value<int>("SELECT 1 FROM crops WHERE object_id = ?", object.id)) return;
+  constexpr std::string_view kHasPixels =
+      "SELECT 1 FROM crops WHERE object_id = ? UNION ALL SELECT 1 FROM frame_images WHERE frame_id "
+      "= ?";
+  if (!dataset.value<int>(kHasPixels, object.id, object.frame_id)) return;
   picks[lot] = {&dataset,        object.id,           object.name,
                 object.status,   object.score,        object.sample->pixel_size_um,
                 object.esd_um(), object.where.depth_m};
@@ -43,11 +46,12 @@ std::string Gallery::json(const Survey& survey, std::span<const int> labels) con
     std::size_t bytes = 0;
     for (const auto& [lot, pick] : picks_.at(label)) {
       if (bytes > kBudgetBytes / labels.size()) break;
-      const Crop crop = *read_crop(*pick.dataset, pick.id);
-      const std::string url = image_url(thumbnail(crop));
+      const std::optional<Crop> crop = read_crop(*pick.dataset, pick.id);
+      if (!crop) continue;
+      const std::string url = image_url(thumbnail(*crop));
       bytes += url.size();
       table.row({survey.labels()[label], pick.name, pick.status, pick.score, pick.pixel_size_um,
-                 pick.esd_um, pick.depth_m, crop.pixels.cols, crop.pixels.rows, url});
+                 pick.esd_um, pick.depth_m, crop->pixels.cols, crop->pixels.rows, url});
     }
   }
   return table.json();
