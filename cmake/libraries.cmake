@@ -5,6 +5,7 @@ foreach(package CLI11 Eigen3 GeographicLib PROJ SQLiteCpp TBB cereal fmt hwy net
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 find_package(OpenCV CONFIG REQUIRED)
+find_package(hdf5 CONFIG REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(Threads REQUIRED)

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "fulmar/imaging/measure_crop.h"
+
+namespace fulmar {
+
+// The picture of one object as an instrument gives it: an image file's bytes, or pixels.
+struct Vignette {
+  std::string bytes;
+  cv::Mat pixels;
+  cv::Mat mask;  // The instrument's own, if it keeps one.
+  bool may_have_footer = false;
+  double scale = 1;  // How much it was enlarged for display.
+  // ZooProcess's rule, used unless it misses `area_px` by a quarter, as it does after a change of
+  // gamma: the largest region at this grey level or darker, holes filled.
+  std::optional<int> threshold;
+  std::optional<double> area_px;
+};
+
+struct MeasuredVignette : MeasuredCrop {
+  std::string image;  // The file to store: as it came, unless its pixels had to change.
+};
+
+// Throws Error for bytes that are no image.
+[[nodiscard]] MeasuredVignette measure_vignette(Vignette vignette);
+
+// Whether the last 31 rows are the strip with a scale bar that ZooProcess and EcoTaxa add.
+[[nodiscard]] bool has_scale_footer(const cv::Mat& pixels);
+
+}  // namespace fulmar
