@@ -19,6 +19,7 @@ struct TrialWater {
   double log_sd = 0;              // Of a smooth log-normal field,
   double correlation_frames = 0;  // whose correlation falls to 1/e over this many frames.
   int linger_frames = 1;
+  int casts = 0;        // Through a layer with five times the background.
   bool tracked = true;  // Whether repeated sightings are linked.
 };
 
@@ -27,6 +28,17 @@ struct TrialResult {
   double poisson_coverage = 0;  // Of count +- 1.96 sqrt(count).
   double median_width = 0;      // As a share of the truth.
 };
+
+// From 0 at the top of a cast to 1 at its bottom.
+inline double descent(const TrialWater& water, int frame) {
+  return std::abs(std::remainder((frame + 0.5) * water.casts / water.frames, 2));
+}
+
+// Its mean over a cast is 1.
+inline double layering(const TrialWater& water, int frame) {
+  if (water.casts == 0) return 1;
+  return 0.4 + 1.6 * std::pow(std::sin(std::numbers::pi * descent(water, frame)), 4);
+}
 
 inline ConcentrationTally survey_once(const TrialWater& water, std::span<const Parcel> parcels,
                                       Random& random) {
@@ -41,7 +53,8 @@ inline ConcentrationTally survey_once(const TrialWater& water, std::span<const P
       patch = std::gamma_distribution(1 / variance, variance)(random);
     }
     field = random.normal(memory * field, std::sqrt(1 - memory * memory));
-    const double level = patch * std::exp(water.log_sd * (field - water.log_sd / 2));
+    const double level =
+        layering(water, frame) * patch * std::exp(water.log_sd * (field - water.log_sd / 2));
     arrived.push_back(arrived.back() + random.poisson(level * water.expected_count / water.frames /
                                                       water.linger_frames));
   }
@@ -57,7 +70,9 @@ inline ConcentrationTally survey_once(const TrialWater& water, std::span<const P
 
 inline TrialResult run_trial(const TrialWater& water, int rounds, std::uint64_t seed) {
   constexpr double kVolumeL = 0.114;
-  const std::vector<Parcel> parcels(water.frames, {.volume_l = kVolumeL});
+  std::vector<Parcel> parcels(water.frames, {.volume_l = kVolumeL});
+  for (int frame = 0; frame < water.frames; ++frame)
+    parcels[frame].depth_m = 40 * descent(water, frame);
   const double truth = water.expected_count / (kVolumeL * water.frames);
   TrialResult result;
   std::vector<double> widths;

@@ -152,6 +152,7 @@ Binning bin_parcels(std::span<const Parcel> parcels, const Grouping& grouping) {
     }
     bin.parcels.push_back(index);
     bin.volume_l += parcel.volume_l;
+    bin.weight += parcel.weight;
     bin.weighted_volume_l += parcel.weight * parcel.volume_l;
   }
   for (auto& [key, bin] : bins) {

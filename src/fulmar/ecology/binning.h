@@ -43,6 +43,7 @@ struct Bin {
   std::vector<std::size_t> parcels;  // Those that count. A bin with none is missing data.
   std::int64_t left_out = 0;
   double volume_l = 0;
+  double weight = 0;
   double weighted_volume_l = 0;
 };
 

@@ -2,68 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <utility>
 
 #include "fulmar/ecology/interval.h"
+#include "fulmar/ecology/transect.h"
 
 namespace fulmar {
 namespace {
 
 constexpr std::size_t kFramesInGeneration = 16;
-
-using ParcelCounts = std::vector<std::pair<std::size_t, double>>;
-
-// Adds amount * sqrt(2) * cos(k * angle) to wave k, by Chebyshev's recurrence.
-void add_to_waves(std::vector<double>& waves, double cosine, double amount) {
-  double before = amount * std::numbers::sqrt2;
-  double current = before * cosine;
-  for (double& wave : waves) {
-    wave += current;
-    before = std::exchange(current, 2 * cosine * current - before);
-  }
-}
-
-// A bin's parcels laid end to end, each as long as its volume.
-struct Track {
-  Track(const Bin& parcels_of, std::span<const Parcel> all)
-      : bin(parcels_of),
-        parcels(all),
-        volume_waves(std::min<std::size_t>(kMostWaves, bin.parcels.size() - 1)) {
-    double before = 0;
-    for (const std::size_t index : bin.parcels) {
-      const Parcel& parcel = parcels[index];
-      const double share = parcel.weight * parcel.volume_l / bin.weighted_volume_l;
-      cosines.push_back(std::cos(std::numbers::pi * (before + share / 2)));
-      add_to_waves(volume_waves, cosines.back(), share);
-      before += share;
-      weight += parcel.weight;
-      object_weight += share * parcel.weight * parcel.split;
-    }
-  }
-
-  // Waves shorter than an individual's stay say nothing about patches.
-  [[nodiscard]] std::vector<double> waves(const ParcelCounts& counts, double total,
-                                          double linger) const {
-    const double stays = std::max(1.0, bin.parcels.size() / linger - 1);
-    std::vector<double> amplitudes(std::min<std::size_t>(volume_waves.size(), stays));
-    for (std::size_t wave = 0; wave < amplitudes.size(); ++wave) {
-      amplitudes[wave] = -total * volume_waves[wave];
-    }
-    for (const auto& [parcel, count] : counts) {
-      const auto place = std::ranges::lower_bound(bin.parcels, parcel) - bin.parcels.begin();
-      add_to_waves(amplitudes, cosines[place], count * parcels[parcel].weight);
-    }
-    return amplitudes;
-  }
-
-  const Bin& bin;
-  std::span<const Parcel> parcels;
-  std::vector<double> volume_waves;
-  std::vector<double> cosines;
-  double weight = 0;
-  double object_weight = 0;
-};
 
 // The size fractions of a haul need not arrive together.
 ParcelCounts merged(ParcelCounts counts) {
@@ -76,14 +23,15 @@ ParcelCounts merged(ParcelCounts counts) {
   return result;
 }
 
-void describe_spread(const Track& track, const ParcelCounts& counts, Concentration& result) {
-  std::vector<std::pair<double, double>> values{{0, track.weight}};  // Per litre, and weight.
+void describe_spread(const Bin& bin, std::span<const Parcel> all, const ParcelCounts& counts,
+                     Concentration& result) {
+  std::vector<std::pair<double, double>> values{{0, bin.weight}};  // Per litre, and weight.
   double mean = 0;
   for (const auto& [index, count] : counts) {
-    const Parcel& parcel = track.parcels[index];
+    const Parcel& parcel = all[index];
     values.emplace_back(count / parcel.volume_l, parcel.weight);
     values.front().second -= parcel.weight;
-    mean += values.back().first * parcel.weight / track.weight;
+    mean += values.back().first * parcel.weight / bin.weight;
   }
   std::ranges::sort(values);
   double below = 0;
@@ -91,11 +39,11 @@ void describe_spread(const Track& track, const ParcelCounts& counts, Concentrati
   std::optional<double> lower;  // An even number of parcels has two in the middle.
   for (const auto& [value, weight] : values) {
     below += weight;
-    if (!lower && below >= track.weight / 2) lower = value;
-    if (!result.median && below > track.weight / 2) result.median = (*lower + value) / 2;
-    variance += std::max(0.0, weight) / track.weight * (value - mean) * (value - mean);
+    if (!lower && below >= bin.weight / 2) lower = value;
+    if (!result.median && below > bin.weight / 2) result.median = (*lower + value) / 2;
+    variance += std::max(0.0, weight) / bin.weight * (value - mean) * (value - mean);
   }
-  const double parcels = track.bin.parcels.size();
+  const double parcels = bin.parcels.size();
   if (parcels > 1) result.sd = std::sqrt(variance * parcels / (parcels - 1));
 }
 
@@ -145,7 +93,13 @@ std::vector<Concentration> ConcentrationTally::results(std::size_t bin, int labe
   for (const auto& [label, cell] : cells_[bin]) results[label] = cell.counts;
   const double volume_l = binning_.bins[bin].weighted_volume_l;
   if (volume_l <= 0) return results;
-  const Track track(binning_.bins[bin], binning_.parcels);
+  const Bin& water = binning_.bins[bin];
+  const Transect transect(water, binning_.parcels);
+  double object_weight = 0;  // What an object that was not seen would have stood for.
+  for (const std::size_t index : water.parcels) {
+    const Parcel& parcel = binning_.parcels[index];
+    object_weight += parcel.weight * parcel.split * parcel.weight * parcel.volume_l / volume_l;
+  }
   const Cell empty;
   for (int label = 0; label < label_count; ++label) {
     const auto found = cells_[bin].find(label);
@@ -156,16 +110,16 @@ std::vector<Concentration> ConcentrationTally::results(std::size_t bin, int labe
     // A label that was seen little or never borrows its lingering from all the other bins.
     const auto usual = overall_.find(overall_.contains(label) ? label : kAllLabels);
     const double linger = std::min<double>(
-        usual == overall_.end() ? linger_ : usual->second.linger(), track.bin.parcels.size());
-    const std::vector<double> waves = track.waves(counts, total, cell.linger());
+        usual == overall_.end() ? linger_ : usual->second.linger(), water.parcels.size());
+    const std::vector<double> waves = transect.waves(counts, cell.linger());
     const Interval interval =
         count_interval({total, cell.even_variance,
-                        linger * (total > 0 ? cell.squares / total : track.object_weight), waves});
+                        linger * (total > 0 ? cell.squares / total : object_weight), waves});
     Concentration& result = results[label];
     result.per_l = total / volume_l;
     result.low = interval.low / volume_l;
     result.high = interval.high / volume_l;
-    describe_spread(track, counts, result);
+    describe_spread(water, binning_.parcels, counts, result);
   }
   return results;
 }

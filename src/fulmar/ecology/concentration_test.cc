@@ -62,6 +62,7 @@ TEST(Concentration, IntervalsCoverTheTruth) {
                                         {"even", 100, 60},
                                         {"lingering", 100, 500, 0, 1, 0, 0, 10},
                                         {"patchy", 100, 200, 1},
+                                        {"layered", 100, 300, 0, 1, 0, 0, 1, 2},
                                         {"autocorrelated", 200, 400, 0, 1, 0.7, 5}}) {
     const double coverage = testing::run_trial(water, 3000, 7).coverage;
     EXPECT_GE(coverage, 0.93) << water.name;
