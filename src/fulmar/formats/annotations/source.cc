@@ -91,18 +91,22 @@ Path AnnotationSource::find_image(std::string_view name, const Path& label_file)
   if (images().empty()) return {};
   const Path wanted = portable_path(name);
   // The narrow keys come first, as thousands of folders may each hold a frame 1.
+  const auto is_picture = [&](const Path& image) {
+    return std::ranges::none_of(image.lexically_relative(root_), is_mask_folder);
+  };
   auto first = images_by_key_.end();
   auto last = first;
   for (const std::string& key : {'/' + key_of(name_of(label_file.parent_path() / wanted)),
                                  '/' + key_of(name_of(wanted)), key_of(wanted.filename())}) {
-    if (first == last) std::tie(first, last) = images_by_key_.equal_range(key);
+    std::tie(first, last) = images_by_key_.equal_range(key);
+    if (std::any_of(first, last, [&](const auto& each) { return is_picture(each.second); })) break;
   }
   std::string split = split_of(label_file);
   if (split.empty()) split = split_in_name(label_file.stem().native());
   const auto fit_of = [&](const Path& image) {
-    return std::tuple(std::ranges::none_of(image.lexically_relative(root_), is_mask_folder),
-                      shared_last_folders(image, wanted), split_of(image) == split,
-                      shared_folders(image, label_file), image.filename() == wanted.filename());
+    return std::tuple(is_picture(image), shared_last_folders(image, wanted),
+                      split_of(image) == split, shared_folders(image, label_file),
+                      image.filename() == wanted.filename());
   };
   Path best;
   std::optional<decltype(fit_of(best))> best_fit;
@@ -111,7 +115,7 @@ Path AnnotationSource::find_image(std::string_view name, const Path& label_file)
     if (fit == best_fit) best.clear();
     if (fit > best_fit) std::tie(best, best_fit) = std::tie(candidate->second, fit);
   }
-  if (best.empty() || !std::get<0>(*best_fit)) return {};
+  if (best.empty() || (is_image_file(label_file) && !is_picture(best))) return {};
   // Numbered frames share their names, so one in another named folder or split is another picture.
   const Path its_folder = Path(name_of(best)).parent_path();
   const bool other_folder = wanted.is_relative() && !its_folder.empty() &&

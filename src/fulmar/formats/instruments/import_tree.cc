@@ -136,7 +136,8 @@ class TreeImport {
     for (const AnnotationProblem& problem : set.problems)
       importer_.problems.add(problem.kind, problem.message);
     Dataset& dataset = importer_.dataset;
-    const SampleRecord like{.pixel_size_um = importer_.options.pixel_size_um,
+    const SampleRecord like{.source = importer_.problems.shown(set.root.string()),
+                            .pixel_size_um = importer_.options.pixel_size_um,
                             .run_id = dataset.value<RowId>("SELECT max(id) FROM runs")};
     const AnnotationImportReport added = import_annotations(set, like, dataset, importer_.progress);
     ImportReport& report = importer_.report;
