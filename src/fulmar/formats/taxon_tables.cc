@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "fulmar/core/text.h"
-#include "fulmar/formats/table_reader.h"
+#include "fulmar/formats/workbook.h"
 
 namespace fulmar {
 namespace {
@@ -41,6 +41,7 @@ class WormsColumns {
       key.erase(key.find_last_not_of("_0123456789") + 1);
       std::erase(key, '_');
       last_[key] = column;
+      if (key == "scientificname" && !first_name_column) first_name_column = column;
     }
     if (!at("aphiaid") && !at("lsid") && !at("aphiaidaccepted")) {
       throw FileError(table.file(),
@@ -76,6 +77,8 @@ class WormsColumns {
     lineage.push_back({name, rank});
     return lineage;
   }
+
+  Column first_name_column;
 
  private:
   const TableReader& table_;
@@ -118,7 +121,8 @@ void place_all(const std::vector<Match>& matches, TaxonomyEditor& editor) {
 }  // namespace
 
 std::int64_t load_taxon_table(const Path& file, TaxonomyEditor& editor) {
-  TableReader table(file, {.expected = {"name", "label", "parent", "rank", "aphia_id"}});
+  TableReader table(table_in_file_or_workbook(file),
+                    {.expected = {"name", "label", "parent", "rank", "aphia_id"}});
   const Column name = table.require({"name", "label", "taxon", "class"});
   const Column parent = table.find({"parent"});
   const Column rank = table.find({"rank"});
@@ -157,7 +161,8 @@ std::int64_t load_taxon_table(const Path& file, TaxonomyEditor& editor) {
 
 WormsReport load_worms_match(const Path& file, bool take_inexact, TaxonomyEditor& editor,
                              Progress& progress) {
-  TableReader table(file, {.expected = {"AphiaID", "Match type", "LSID", "ScientificName"}});
+  TableReader table(table_in_file_or_workbook(file),
+                    {.expected = {"AphiaID", "Match type", "LSID", "ScientificName"}});
   const WormsColumns columns(table);
   WormsReport report;
   std::vector<Match> matches;
@@ -168,7 +173,7 @@ WormsReport load_worms_match(const Path& file, bool take_inexact, TaxonomyEditor
     };
     // The name that was sent, under whatever heading.
     std::optional<TaxonRecord> label;
-    for (const Column column : {columns.at("label"), Column(0), table.find({"scientificname"})}) {
+    for (const Column column : {columns.at("label"), Column(0), columns.first_name_column}) {
       if (!label && column) label = editor.find(table.text(column));
     }
     auto [aphia_id, name] = columns.id_and_name();
