@@ -4,6 +4,8 @@ foreach(package CLI11 Eigen3 GeographicLib PROJ SQLiteCpp TBB cereal fmt hwy net
                 onnxruntime pugixml tomlplusplus yaml-cpp zstd)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
+find_package(Arrow CONFIG REQUIRED)
+find_package(Parquet CONFIG REQUIRED)
 find_package(OpenCV CONFIG REQUIRED)
 find_package(hdf5 CONFIG REQUIRED)
 find_package(LibArchive REQUIRED)

@@ -43,6 +43,8 @@ fulmar_folder(formats fulmar_store fulmar_ocean fulmar_vehicle fulmar_imaging op
 
 fulmar_module(netcdf fulmar/formats/netcdf_module.cc netCDF::netcdf)
 fulmar_module(proj fulmar/formats/proj_module.cc PROJ::proj)
+fulmar_module(parquet fulmar/formats/exports/parquet_module.cc Parquet::parquet_shared)
+add_dependencies(fulmar_formats fulmar-parquet)
 add_dependencies(fulmar_formats fulmar-netcdf fulmar-proj)
 fulmar_module(hdf5 fulmar/formats/instruments/hdf5_module.cc hdf5-shared fmt::fmt)
 add_dependencies(fulmar_formats fulmar-hdf5)

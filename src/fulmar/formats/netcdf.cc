@@ -385,7 +385,8 @@ NetcdfVariable NetcdfFile::add_variable(const std::string& name, NetcdfType type
   NetcdfVariable variable(file_, group_, id);
   if (type == NetcdfType::kText || dimensions.empty()) return variable;
   check(NC(def_var_deflate)(group_, id, /*shuffle=*/1, /*deflate=*/1, /*level=*/1));
-  if ((type == NetcdfType::kFloat || type == NetcdfType::kDouble) && dimensions.front() != name) {
+  if ((type == NetcdfType::kFloat || type == NetcdfType::kDouble) && dimensions.front() != name &&
+      !name.ends_with("_bounds")) {
     variable.set("_FillValue", std::array<double, 1>{NAN}, type);
   }
   return variable;
