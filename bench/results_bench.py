@@ -13,9 +13,11 @@ OBJECTS_IN_FRAME = 50
 FILL = """
 WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < {frames})
 INSERT INTO frames (id, sample_id, name, position, time, status, volume_l, depth_m)
-SELECT i, 1, i, i, (SELECT time FROM frames) + i / 5.0, 'ok', 0.114, abs(i % 2000 - 1000) / 25.0 FROM n;
+SELECT i, 1, i, i, (SELECT time FROM frames) + i / 5.0, 'ok', 0.114, abs(i % 2000 - 1000) / 25.0
+FROM n;
 WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {frames} * {each})
-INSERT INTO objects (id, name, sample_id, frame_id, x_px, y_px, area_px, major_px, minor_px, model_id)
+INSERT INTO objects
+(id, name, sample_id, frame_id, x_px, y_px, area_px, major_px, minor_px, model_id)
 SELECT i, i, 1, 1 + (i - 1) / {each}, i % 2448, i % 2048, 30 + i % 997, 20, 10, 1 FROM n;
 INSERT INTO predictions SELECT id, 1, 1 + id * 7919 % 1009 % 20, 0.8 FROM objects;
 """
@@ -57,7 +59,9 @@ def main() -> None:
             for words in ("concentration --by depth:4", "sizes", "objects"):
                 print(cost(FULMAR, "table", dataset, *words.split()), f" table {words}")
             spent = cost(FULMAR, "report", dataset)
-            print(spent, f" report ({dataset.with_suffix('.html').stat().st_size / 1e6:.2f} MB page)")
+            print(
+                spent, f" report ({dataset.with_suffix('.html').stat().st_size / 1e6:.2f} MB page)"
+            )
 
 
 if __name__ == "__main__":

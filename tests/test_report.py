@@ -46,12 +46,16 @@ def test_crops_keep_their_true_scale_across_calibrations(fulmar, page, tmp_path)
         data.crop(data.object(sample, label), png(width, 30))
     fulmar.run("report", data.close())
     page.goto((tmp_path / "nets.html").as_uri())
-    fine, coarse = (page.get_by_alt_text(name).bounding_box()["width"] for name in ("fine", "coarse"))
+    fine, coarse = (
+        page.get_by_alt_text(name).bounding_box()["width"] for name in ("fine", "coarse")
+    )
     assert fine / coarse == pytest.approx(3, rel=0.01)
     assert page.locator("#samples svg").count() == 3
 
 
-@pytest.mark.parametrize(("objects", "message"), [(0, "No sample counts"), (3, "no concentrations")])
+@pytest.mark.parametrize(
+    ("objects", "message"), [(0, "No sample counts"), (3, "no concentrations")]
+)
 def test_data_without_calibration_or_objects(fulmar, page, tmp_path, objects, message):
     data = Builder(tmp_path / "bare.fulmar")
     for index in range(objects):

@@ -15,7 +15,17 @@ def read(path):
 
 def test_silc_and_png_hold_the_same_pixels(fulmar, tmp_path):
     for kind in ("silc", "png"):
-        fulmar.run("simulate", "frames", "--out", tmp_path / kind, "--format", kind, "--lighting", "rig", *SMALL)
+        fulmar.run(
+            "simulate",
+            "frames",
+            "--out",
+            tmp_path / kind,
+            "--format",
+            kind,
+            "--lighting",
+            "rig",
+            *SMALL,
+        )
     name = "D20260423T090000.200000"
     pixels = np.load(tmp_path / "silc" / f"{name}.silc")
     assert np.array_equal(pixels, Image.open(tmp_path / "png" / f"{name}.png"))
@@ -29,11 +39,19 @@ def test_silc_and_png_hold_the_same_pixels(fulmar, tmp_path):
 def test_the_truth_table_matches_the_pixels(fulmar, tmp_path, field):
     shapes = ("--shapes", "ellipses", "--objects", 8, "--opacity", 1, "--blur", 0, "--mono")
     fulmar.run("simulate", "frames", "--out", tmp_path, *SMALL, *CLEAN, *shapes, *field)
-    whole = [row for row in read(tmp_path / "truth.csv") if row["touches_border"] == row["overlaps"] == "false"]
+    whole = [
+        row
+        for row in read(tmp_path / "truth.csv")
+        if row["touches_border"] == row["overlaps"] == "false"
+    ]
     assert len(whole) > 10
     for row in whole:
-        left, top, width, height = (int(row[f"{key}_px"]) for key in ("left", "top", "width", "height"))
-        box = np.load(tmp_path / row["frame"])[top - 1 : top + height + 1, left - 1 : left + width + 1]
+        left, top, width, height = (
+            int(row[f"{key}_px"]) for key in ("left", "top", "width", "height")
+        )
+        box = np.load(tmp_path / row["frame"])[
+            top - 1 : top + height + 1, left - 1 : left + width + 1
+        ]
         cover = (box - 8.0) / 192 if field else 1 - box / 200
         assert cover.sum() == pytest.approx(float(row["area_px"]), rel=0.01)
 

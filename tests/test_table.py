@@ -89,7 +89,11 @@ def test_min_score_spares_a_persons_label(fulmar, dive):
 @pytest.mark.parametrize("level", ["Subphylum", 1])
 def test_any_level_of_the_taxonomy(fulmar, dive, level):
     rows = fulmar.rows("table", dive, "concentration", "--level", level)
-    assert {row["label"]: int(row["count"]) for row in rows} == {"all": 3, "Crustacea": 3, "jelly": 0}
+    assert {row["label"]: int(row["count"]) for row in rows} == {
+        "all": 3,
+        "Crustacea": 3,
+        "jelly": 0,
+    }
 
 
 def test_filters_on_water_narrow_the_volume_and_others_do_not(fulmar, dive):
@@ -120,14 +124,18 @@ def test_sizes_use_each_objects_own_volume(fulmar, dive):
 def test_size_fractions_of_a_haul_add_up(fulmar, hauls):
     rows = fulmar.rows("table", hauls, "concentration", "--by", "sample")
     assert column(rows, "per_l", label="all", sample="A") == [(3 * 4 + 2 * 64) / 200]
-    assert column(rows, "per_l_high", label="all", sample="B") == [pytest.approx(chi2.ppf(0.975, 22) / 2 / 200)]
+    assert column(rows, "per_l_high", label="all", sample="B") == [
+        pytest.approx(chi2.ppf(0.975, 22) / 2 / 200)
+    ]
     assert column(rows, "per_l", label="all", sample="unknown") == [None]
     result = fulmar.json("table", hauls, "concentration")
     assert (result["volume_l"], result["left_out"]) == (400, "1 bead, 1 no_volume")
 
 
 def test_several_datasets(fulmar, dive, hauls):
-    rows = fulmar.rows("table", dive, hauls, "concentration", "--by", "time:year", "--label", "krill")
+    rows = fulmar.rows(
+        "table", dive, hauls, "concentration", "--by", "time:year", "--label", "krill"
+    )
     assert column(rows, "volume_l", label="krill") == [402.5]
     assert "twice" in fulmar.error("table", dive, dive, "frames", status=2)
 
@@ -159,3 +167,12 @@ def test_repeated_sightings_do_not_narrow_the_interval(fulmar, tmp_path):
     [total, _] = fulmar.json("table", data.close(), "concentration")["rows"]
     assert (total["count"], total["individuals"], total["per_l"]) == (50, 5, pytest.approx(10))
     assert total["per_l_high"] == pytest.approx(chi2.ppf(0.975, 12) / 2 / 0.5, rel=0.02)
+
+
+def test_objects_are_listed_by_their_own_depth(fulmar, tmp_path):
+    data = Builder(tmp_path / "cast.fulmar")
+    sample = data.sample("cast", depth_from_m=0, depth_to_m=200)
+    for depth in (10, 100, 190):
+        data.object(sample, depth_m=depth)
+    rows = fulmar.rows("table", data.close(), "objects", "--depth-from", 150)
+    assert column(rows, "depth_m") == [190]

@@ -44,9 +44,9 @@ TEST(Concentration, AFrameStandsForThoseShed) {
 
 TEST(Concentration, SeeingEachIndividualTenTimesChangesNothing) {
   const auto survey = [](std::size_t repeats) {
-    std::vector<Sighting> sightings;
-    for (std::size_t frame = 0; frame < 30 * repeats; ++frame) {
-      sightings.push_back({.parcel = frame, .individual = frame / repeats});
+    std::vector<Sighting> sightings(30 * repeats);
+    for (std::size_t frame = 0; frame < sightings.size(); ++frame) {
+      sightings[frame] = {.parcel = frame, .individual = frame / repeats};
     }
     return tally_of(std::vector<Parcel>(30 * repeats, {.volume_l = 1}), sightings);
   };

@@ -84,7 +84,8 @@ SizeSpectrum SizeTally::spectrum(const SlopeRange& range) const {
   }
   double below = 0;
   for (const auto& [step, part] : fine_) {
-    if ((below += part.volume) < spectrum.total.volume / 2) continue;
+    below += part.volume;
+    if (below < spectrum.total.volume / 2) continue;
     spectrum.d50 = std::cbrt(part.volume / part.number / kSphere);
     break;
   }

@@ -174,6 +174,7 @@ void write_facts(const Survey& survey, const Binning& binning, JobOutput& output
     volume_l += bin.volume_l;
   }
   std::vector<std::string> reasons;
+  reasons.reserve(binning.left_out.size());
   for (const auto& [reason, count] : binning.left_out) {
     reasons.push_back(fmt::format("{} {}", count, reason));
   }

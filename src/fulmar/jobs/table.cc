@@ -165,6 +165,7 @@ void table(TableOptions& options, JobContext& context) {
     throw UsageError("--include-left-out is for the tables objects and frames");
   }
   const Grouping grouping = parse_grouping(options.by);
+  options.survey.filters_each_object = options.table == "objects";
   Survey survey(options.survey);
   if (options.table == "objects") list_objects(survey, context.output);
   if (options.table == "frames") list_frames(survey, context.output);

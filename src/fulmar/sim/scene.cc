@@ -71,7 +71,8 @@ void expose_row(std::span<const float> levels, float gain, const float* noise, f
   for (std::size_t x = 0; x < levels.size(); ++x) {
     const float level = levels[x] * gain;
     const float sd = noise_sd * std::sqrt(0.1F + 0.9F / 200 * level);
-    pixels[x] = std::clamp(static_cast<int>(level + sd * noise[x] + 0.5F), 0, 255);
+    const float rounded = level + sd * noise[x] + 0.5F;  // Unlike lround, this vectorises.
+    pixels[x] = std::clamp(static_cast<int>(rounded), 0, 255);
   }
 }
 

@@ -121,7 +121,7 @@ void Survey::add_whole(const Group& group) {
   SampleRecord whole = group.fractions.front();
   if (!whole.haul.empty()) whole.name = whole.haul;
   const Whereabouts where = whereabouts_of(whole);
-  if (!water_.takes(where)) return;
+  if (!options_.filters_each_object && !water_.takes(where)) return;
   Parcel parcel{.sample = static_cast<int>(samples_.size()),
                 .split = 0,
                 .time = where.time,
@@ -199,13 +199,16 @@ void Survey::for_each_sighting(
     const Source& source = sources_[index];
     std::set<RowId> model_ids;
     std::vector<RowId> tracks;  // Most objects are seen once, and need not be followed.
-    for (Query query(datasets_[index], "SELECT DISTINCT track FROM objects WHERE track NOT NULL ORDER BY 1"); query.next();) {
+    for (Query query(datasets_[index],
+                     "SELECT DISTINCT track FROM objects WHERE track NOT NULL ORDER BY 1");
+         query.next();) {
       tracks.push_back(query.get<RowId>());
     }
     select_objects(datasets_[index], filter, [&](const SelectedObject& object) {
       const auto label = source.labels.shown_as.find(object.label);
       const auto placing = source.samples.find(object.sample_id);
       if (label == source.labels.shown_as.end() || placing == source.samples.end()) return;
+      if (options_.filters_each_object && !water_.takes(object.where)) return;
       Sighting sighting{.weight = object.weight * placing->second.weight,
                         .validated = object.status == "validated"};
       if (placing->second.parcel) {

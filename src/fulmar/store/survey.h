@@ -20,6 +20,9 @@ struct SurveyOptions {
   std::vector<Path> datasets;
   ObjectFilter filter;
   std::string level;
+  // For lists of objects, where no volume has to match: filters on time and depth then look at each
+  // object of a whole sample, which may have its own.
+  bool filters_each_object = false;
 
   void declare(Settings& settings);  // All but `datasets`.
 };

@@ -118,7 +118,7 @@ export function SampleBars({ rows }: Props) {
         marks: [
           Plot.axisY({
             tickFormat: (i: number) => rows[i]?.sample,
-            lineWidth: 17,
+            lineWidth: 14,
             textOverflow: "ellipsis-middle",
           }),
           Plot.ruleX([0], { strokeOpacity: 0.3 }),

@@ -7,7 +7,10 @@ type Maybe = number | null | undefined;
 export const measure = (value: Maybe) => (value == null ? "–" : significant.format(value));
 export const count = (value: Maybe) => (value == null ? "–" : whole.format(value));
 export const percent = (share: Maybe) => (share == null ? "–" : `${measure(100 * share)}%`);
-export const tick = (value: number) => compact.format(value);
+export const tick = (value: number) =>
+  value !== 0 && Math.abs(value) < 0.001
+    ? Number(value.toPrecision(2)).toExponential()
+    : compact.format(value);
 
 export const plural = (amount: number, noun: string) =>
   `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;

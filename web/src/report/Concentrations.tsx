@@ -21,7 +21,10 @@ interface Props {
 function Multiples({ data, Figure, min, shown }: Props) {
   const [everything, setEverything] = useState(false);
   const rows = records(data);
-  const labels = totals.filter(({ label }) => rows.some((row) => row.label === label));
+  // With one label, the total says it all.
+  const labels = totals
+    .slice(0, totals.length > 2 ? undefined : 1)
+    .filter(({ label }) => rows.some((row) => row.label === label));
   const unplaced =
     (totals[0]?.frames ?? 0) -
     rows.reduce((sum, row) => sum + (row.label === "all" ? row.frames : 0), 0);

@@ -35,7 +35,7 @@ const RUN_COLUMNS: Column<Run>[] = [
   { name: "Time, UTC", cell: (row) => format.time(row.time), numeric: true },
   { name: "Command", cell: (row) => row.command },
   { name: "Version", cell: (row) => row.version },
-  { name: "Settings", cell: (row) => <code>{row.settings}</code> },
+  { name: "Settings", cell: (row) => <code>{row.settings.replaceAll(',"', ', "')}</code> },
 ];
 
 function View({ data }: { data: Data }) {

@@ -71,7 +71,8 @@ function View({ data }: { data: Data }) {
                 nice: true,
                 grid: true,
                 ticks: 4,
-                tickFormat: "~g",
+                tickFormat: (value: number) =>
+                  Math.abs(Math.log10(value) % 1) < 1e-9 ? format.tick(value) : "",
                 label: perLitre ? "per litre per µm" : `objects per ${unit}`,
               },
               marks: [
@@ -86,7 +87,12 @@ function View({ data }: { data: Data }) {
             label="Volume distribution"
             options={() => ({
               ...frame,
-              y: { grid: true, ticks: 5, label: perLitre ? "µL per litre" : "% of the volume" },
+              y: {
+                grid: true,
+                ticks: 5,
+                tickFormat: format.tick,
+                label: perLitre ? "µL per litre" : "% of the volume",
+              },
               marks: [
                 Plot.rectY(rows, {
                   x1: "size_from",
