@@ -17,7 +17,11 @@ namespace {
 constexpr int kNeighboursOfSite = 24;
 constexpr int kNeighboursOfAnswer = 48;
 constexpr int kReviewedEachFit = 8;  // Old sites, so that they keep up with the kernel.
-constexpr double kReachInScales = 3;
+constexpr double kReachInScales = 2.7;
+constexpr double kPriorNeighbours = 2;  // The kernel's own sd weighs as much as this many.
+constexpr double kLastingError = 0.5;   // The share of the current's sd that does not average out.
+constexpr double kLongestStandstillS =
+    300;  // While samples come, the map drifts at least this often.
 constexpr double kGrowthBeforeLearning = 0.3;
 constexpr float kReadingPrecision = 1e4;  // The nugget carries a sensor's noise.
 
@@ -30,6 +34,18 @@ double current_sd_m_s(const WaterCells& cells, const CurrentEstimator& currents,
     variance += squared(currents.at(cell.position, cell.depth_m, time).sd_m_s) / probes;
   }
   return std::sqrt(variance);
+}
+
+// Patchy water is calm in most places and wild in a few. So, as in a Student-t process, the sd is
+// drawn towards that of the field around the point.
+Kernel with_local_sd(Kernel kernel, std::span<const Measurement> near) {
+  double sum = 0;
+  for (const Measurement& each : near) sum += squared(each.site.fitted - kernel.mean);
+
+  kernel.sd = std::min(std::sqrt((kPriorNeighbours * squared(kernel.sd) + sum) /
+                                 (kPriorNeighbours + std::ssize(near))),
+                       1.5 * kernel.sd);
+  return kernel;
 }
 
 }  // namespace
@@ -51,8 +67,9 @@ DriftingMap::DriftingMap(Quantity quantity, std::vector<std::string> channels, G
 
 // Cells are chosen to suit the patches, so the scales expected at first follow from theirs.
 Kernel DriftingMap::expected_kernel() const {
-  Kernel kernel{.horizontal_m = 3.5 * options_.cell_size_m,
-                .vertical_m = 2 * options_.cell_height_m,
+  Kernel kernel{.horizontal_m = 6 * options_.cell_size_m,
+                .vertical_m = 3 * options_.cell_height_m,
+
                 .diffusivity_m2_s = options_.diffusivity_m2_s,
                 .memory_s = options_.memory_hours * 3600};
   if (quantity_ == Quantity::kReadings) {
@@ -64,7 +81,8 @@ Kernel DriftingMap::expected_kernel() const {
 }
 
 void DriftingMap::add(MapSample sample, const CurrentEstimator& currents) {
-  if (cells_.size() == 0) drift_to(sample.time, currents);
+  if (cells_.size() == 0 || sample.time - time_ > kLongestStandstillS)
+    drift_to(sample.time, currents);
   const Velocity current = currents.velocity_at(sample.position, sample.depth_m, sample.time);
   sample.position = sample.position + current * (time_ - sample.time);
   const int cell = cells_.add(sample, daylight_at(sample.time));
@@ -78,7 +96,7 @@ void DriftingMap::drift_to(UnixTime time, const CurrentEstimator& currents) {
   const double sd_m_s =
       cells_.size() > 0 ? current_sd_m_s(cells_, currents, (time_ + time) / 2) : 0;
   for (Fit& fit : fits_) {
-    fit.kernel.current_sd_m_s = sd_m_s;
+    fit.kernel.current_sd_m_s = sd_m_s * kLastingError;
     fit.sites.erase(fit.sites.begin(),
                     fit.sites.begin() + std::min<std::ptrdiff_t>(dropped, std::ssize(fit.sites)));
     for (int* index : {&fit.first_changed, &fit.first_unsettled, &fit.next_to_review}) {
@@ -135,7 +153,8 @@ std::vector<Measurement> DriftingMap::nearest(int channel, const FieldPoint& poi
 }
 
 Gaussian DriftingMap::at(int channel, const FieldPoint& point) const {
-  return LocalProcess(kernel(channel), nearest(channel, point, kNeighboursOfAnswer)).at(point);
+  const std::vector<Measurement> near = nearest(channel, point, kNeighboursOfAnswer);
+  return LocalProcess(with_local_sd(kernel(channel), near), near).at(point);
 }
 
 Gaussian DriftingMap::at(int channel, LocalPoint position, double depth_m) const {

@@ -53,6 +53,7 @@ class DriftingMap {
   [[nodiscard]] const WaterCells& cells() const { return cells_; }
   [[nodiscard]] std::int64_t dropped_cells() const { return dropped_cells_; }
   [[nodiscard]] const Kernel& kernel(int channel) const { return fits_[channel].kernel; }
+  [[nodiscard]] Kernel expected_kernel() const;  // Before any learning.
   [[nodiscard]] const std::vector<Site>& sites(int channel) const { return fits_[channel].sites; }
 
   // For those who look closer. Depths here are those of the night: a class with a known migration
@@ -95,7 +96,6 @@ class DriftingMap {
   void start_afresh(int channel);
   void learn(int channel);
   [[nodiscard]] double profile_at(int channel, double depth_m) const;
-  [[nodiscard]] Kernel expected_kernel() const;
 
   Quantity quantity_;
   std::vector<std::string> names_;

@@ -10,7 +10,7 @@ namespace {
 constexpr double kLeastContrast = 1.5;      // Times the typical concentration.
 constexpr double kLeastSignificance = 2.0;  // In posterior sd.
 constexpr double kOwnGround = 2.5;          // In a hotspot's sd: no second peak is sought there.
-constexpr int kNeighbours = 64;
+constexpr int kNeighbours = 48;
 
 // The latest time, and its daylight, at which water near the point was sampled.
 FieldPoint when_last_sampled(const DriftingMap& map, int channel, FieldPoint point) {
@@ -20,7 +20,7 @@ FieldPoint when_last_sampled(const DriftingMap& map, int channel, FieldPoint poi
     const LocalPoint apart = other.position - point.position;
     if (dot(apart, apart) / squared(kernel.horizontal_m) +
             squared((other.depth_m - point.depth_m) / kernel.vertical_m) <
-        0.5) {
+        0.2) {
       return {point.position, point.depth_m, other.time, other.daylight};
     }
   }
@@ -36,16 +36,16 @@ FieldPoint moved(FieldPoint point, int axis, double scales, const Kernel& kernel
 
 // Newton steps along each axis in turn, with the neighbourhood chosen anew as the point moves.
 FieldPoint climb(const DriftingMap& map, int channel, FieldPoint point) {
-  constexpr double probe = 0.3;
+  constexpr double probe = 0.2;
   const Kernel& kernel = map.kernel(channel);
   for (int stage = 0; stage < 4; ++stage) {
     point = when_last_sampled(map, channel, point);
     const LocalProcess process(kernel, map.nearest(channel, point, kNeighbours));
     double travelled = 0;
     for (const int axis : {2, 0, 1, 2, 0, 1}) {
-      const double behind = process.mean_at(moved(point, axis, -probe, kernel));
-      const double ahead = process.mean_at(moved(point, axis, probe, kernel));
-      const double curvature = std::max(2 * process.mean_at(point) - behind - ahead, 1e-3);
+      const double behind = process.at(moved(point, axis, -probe, kernel)).mean;
+      const double ahead = process.at(moved(point, axis, probe, kernel)).mean;
+      const double curvature = std::max(2 * process.at(point).mean - behind - ahead, 1e-3);
       const double step = std::clamp(probe * (ahead - behind) / (2 * curvature), -probe, probe);
       point = moved(point, axis, step, kernel);
       travelled += std::abs(step);
@@ -58,7 +58,7 @@ FieldPoint climb(const DriftingMap& map, int channel, FieldPoint point) {
 // In kernel scales, from how far the excess over typical water has fallen on both sides.
 double width_along(const DriftingMap& map, int channel, const FieldPoint& peak, double log_peak,
                    int axis) {
-  constexpr double offset = 0.9;
+  constexpr double offset = 0.5;
   const Kernel& kernel = map.kernel(channel);
   const auto excess = [&](double log_per_l) { return std::expm1(log_per_l - kernel.mean); };
   const double share = (excess(map.at(channel, moved(peak, axis, -offset, kernel)).mean) +
@@ -67,24 +67,71 @@ double width_along(const DriftingMap& map, int channel, const FieldPoint& peak, 
   return offset / std::sqrt(-2 * std::log(std::clamp(share, 0.02, 0.9)));
 }
 
+void set_uncertainty(const DriftingMap& map, Hotspot& hotspot) {
+  const Kernel& kernel = map.kernel(hotspot.channel);
+  hotspot.position_sd_m =
+      std::sqrt(kernel.displacement_variance_m2(map.time() - hotspot.last_seen));
+  hotspot.depth_sd_m = kernel.twilight_m * std::abs(map.daylight() - hotspot.daylight_when_seen);
+}
+
 Hotspot describe(const DriftingMap& map, int channel, const FieldPoint& peak, Gaussian height) {
   const Kernel& kernel = map.kernel(channel);
   const auto width = [&](int axis) { return width_along(map, channel, peak, height.mean, axis); };
-  Hotspot hotspot{
-      .channel = channel,
-      .position = peak.position,
-      .depth_m = std::max(0.0, peak.depth_m + map.descent_m(channel)),
-      .radius_m = kernel.horizontal_m * std::sqrt(width(0) * width(1)),
-      .thickness_m = kernel.vertical_m * width(2),
-      .peak_per_l = std::exp(height.mean),
-      .peak_log_sd = std::sqrt(height.variance),
-      .typical_per_l = std::exp(kernel.mean),
-      .last_seen = peak.time,
-      .daylight_when_seen = peak.daylight,
-      .position_sd_m = std::sqrt(kernel.displacement_variance_m2(map.time() - peak.time)),
-      .depth_sd_m = kernel.twilight_m * std::abs(map.daylight() - peak.daylight)};
+  Hotspot hotspot{.channel = channel,
+                  .position = peak.position,
+                  .depth_m = std::max(0.0, peak.depth_m + map.descent_m(channel)),
+                  .radius_m = kernel.horizontal_m * std::sqrt(width(0) * width(1)),
+                  .thickness_m = kernel.vertical_m * width(2),
+                  .peak_per_l = std::exp(height.mean),
+                  .peak_log_sd = std::sqrt(height.variance),
+                  .typical_per_l = std::exp(kernel.mean),
+                  .last_seen = peak.time,
+                  .daylight_when_seen = peak.daylight};
+  set_uncertainty(map, hotspot);
   tally_effort(map, hotspot);
   return hotspot;
+}
+
+// Adds to `hotspots` those that can be climbed to from rich cells within `reach_m` of `centre`.
+std::vector<Hotspot> search(const DriftingMap& map, int channel, std::vector<Hotspot> hotspots,
+                            LocalPoint centre, double reach_m, int most) {
+  const Kernel& kernel = map.kernel(channel);
+  const std::vector<Site>& sites = map.sites(channel);
+  const double least_log = kernel.mean + std::log(kLeastContrast);
+  const double descent_m = map.descent_m(channel);
+  std::vector<Measurement> seeds;
+  for (int cell = 0; cell < std::ssize(sites); ++cell) {
+    if (sites[cell].precision == 0 || sites[cell].fitted < least_log) continue;
+    const FieldPoint point = map.point_of(channel, cell);
+    if (length(point.position - centre) < reach_m) seeds.push_back({point, sites[cell]});
+  }
+  const auto holds = [&](const Hotspot& ground, const FieldPoint& point) {
+    return ground.remoteness(point.position, point.depth_m + descent_m) < squared(kOwnGround);
+  };
+  const auto forget_seeds_in = [&](const Hotspot& ground) {
+    std::erase_if(seeds, [&](const Measurement& seed) { return holds(ground, seed.point); });
+  };
+  std::ranges::for_each(hotspots, forget_seeds_in);
+  for (int attempt = 0; attempt < 3 * most && !seeds.empty(); ++attempt) {
+    const FieldPoint seed =
+        std::ranges::max(seeds, {}, [](const Measurement& each) { return each.site.fitted; }).point;
+    forget_seeds_in({.position = seed.position,
+                     .depth_m = seed.depth_m + descent_m,
+                     .radius_m = kernel.horizontal_m / 3,
+                     .thickness_m = kernel.vertical_m / 3});
+    const FieldPoint peak = climb(map, channel, seed);
+    if (std::ranges::any_of(hotspots, [&](const Hotspot& other) { return holds(other, peak); })) {
+      continue;
+    }
+    const Gaussian height = map.at(channel, peak);
+    if (height.mean > least_log &&
+        height.mean - kernel.mean > kLeastSignificance * std::sqrt(height.variance)) {
+      forget_seeds_in(hotspots.emplace_back(describe(map, channel, peak, height)));
+    }
+  }
+  std::ranges::stable_sort(hotspots, std::greater(), &Hotspot::expected_per_l);
+  if (std::ssize(hotspots) > most) hotspots.resize(most);
+  return hotspots;
 }
 
 }  // namespace
@@ -135,43 +182,27 @@ void tally_effort(const DriftingMap& map, Hotspot& hotspot) {
 }
 
 std::vector<Hotspot> find_hotspots(const DriftingMap& map, int channel, int most) {
-  const Kernel& kernel = map.kernel(channel);
-  const std::vector<Site>& sites = map.sites(channel);
-  const double least_log = kernel.mean + std::log(kLeastContrast);
-  std::vector<int> seeds;
-  for (int cell = 0; cell < std::ssize(sites); ++cell) {
-    if (sites[cell].precision > 0 && sites[cell].fitted > least_log) seeds.push_back(cell);
+  return search(map, channel, {}, {}, HUGE_VAL, most);
+}
+
+std::vector<Hotspot> refresh_hotspots(const DriftingMap& map, int channel,
+                                      const std::vector<Hotspot>& known, LocalPoint here) {
+  const double scale_m = map.kernel(channel).horizontal_m;
+  std::vector<Hotspot> kept;
+  std::ranges::copy_if(known, std::back_inserter(kept), [&](const Hotspot& hotspot) {
+    return hotspot.channel == channel && length(hotspot.position - here) > 1.3 * scale_m;
+  });
+  return search(map, channel, std::move(kept), here, 1.8 * scale_m, kUsualHotspots);
+}
+
+void carry_hotspots(std::vector<Hotspot>& hotspots, const DriftingMap& map,
+                    const CurrentEstimator& currents, double seconds) {
+  for (Hotspot& hotspot : hotspots) {
+    hotspot.position =
+        hotspot.position +
+        currents.velocity_at(hotspot.position, hotspot.depth_m, map.time()) * seconds;
+    set_uncertainty(map, hotspot);
   }
-  const double descent_m = map.descent_m(channel);
-  std::vector<Hotspot> hotspots;
-  for (int attempt = 0; attempt < 3 * most && !seeds.empty(); ++attempt) {
-    const FieldPoint seed = map.point_of(
-        channel, std::ranges::max(seeds, {}, [&](int cell) { return sites[cell].fitted; }));
-    const auto forget_seeds_in = [&](const Hotspot& ground) {
-      std::erase_if(seeds, [&](int cell) {
-        const FieldPoint point = map.point_of(channel, cell);
-        return ground.remoteness(point.position, point.depth_m + descent_m) < squared(kOwnGround);
-      });
-    };
-    forget_seeds_in({.position = seed.position,
-                     .depth_m = seed.depth_m + descent_m,
-                     .radius_m = kernel.horizontal_m / 2,
-                     .thickness_m = kernel.vertical_m / 2});
-    const FieldPoint peak = climb(map, channel, seed);
-    const bool known = std::ranges::any_of(hotspots, [&](const Hotspot& other) {
-      return other.remoteness(peak.position, peak.depth_m + descent_m) < squared(kOwnGround);
-    });
-    if (known) continue;
-    const Gaussian height = map.at(channel, peak);
-    if (height.mean < least_log ||
-        height.mean - kernel.mean < kLeastSignificance * std::sqrt(height.variance)) {
-      continue;
-    }
-    forget_seeds_in(hotspots.emplace_back(describe(map, channel, peak, height)));
-  }
-  std::ranges::stable_sort(hotspots, std::greater(), &Hotspot::expected_per_l);
-  if (std::ssize(hotspots) > most) hotspots.resize(most);
-  return hotspots;
 }
 
 }  // namespace fulmar

@@ -36,11 +36,23 @@ struct Hotspot {
   }
 };
 
+inline constexpr int kUsualHotspots = 24;
+
 // The peaks of a fitted map of counts that stand clearly above the class's typical concentration,
 // by falling `expected_per_l`. Each is found by climbing from a rich cell, at the time when that
 // water was last sampled. So a hotspot stays until a later visit finds it gone.
 [[nodiscard]] std::vector<Hotspot> find_hotspots(const DriftingMap& map, int channel,
-                                                 int most = 16);
+                                                 int most = kUsualHotspots);
+
+// The same, for much less work, when new samples have come only from around `here`. Of `known`,
+// which has to have been brought to the map's time, those far from there are kept as they are.
+[[nodiscard]] std::vector<Hotspot> refresh_hotspots(const DriftingMap& map, int channel,
+                                                    const std::vector<Hotspot>& known,
+                                                    LocalPoint here);
+
+// Moves hotspots on with the water, over a short time, to the map's time.
+void carry_hotspots(std::vector<Hotspot>& hotspots, const DriftingMap& map,
+                    const CurrentEstimator& currents, double seconds);
 
 // The same hotspots at another time, ranked anew.
 [[nodiscard]] std::vector<Hotspot> forecast(std::vector<Hotspot> hotspots, const DriftingMap& map,

@@ -38,12 +38,15 @@ struct Site {
 // to match, so an old sample says less, about more water. Depth is blurred in the same way across
 // dawn and dusk, when animals may have moved. What remains fades with the patches' lifetime.
 struct Kernel {
+  // This share of the variance lies at half the scales, so that many counts can show a small patch
+  // among large ones. Its correlation is the fourth power of the other.
+  static constexpr double kFineShare = 0.02;
   // Learnt from the samples.
   double mean = 0;
   double sd = 0.6;
   double horizontal_m = 200;
   double vertical_m = 4;
-  double twilight_m = 8;  // The sd of the change in depth between night and day.
+  double twilight_m = 6;  // The sd of the change in depth between night and day.
   double nugget = 0.1;    // The sd of what differs from cell to cell.
   // Given.
   double diffusivity_m2_s = 0;

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+
+#include "fulmar/ocean/robust.h"
 
 namespace fulmar {
 namespace {
 
 constexpr std::size_t kBlockSize = 64;
-constexpr std::size_t kMostBlocks = 96;
+constexpr std::size_t kMostBlocks = 64;
 constexpr double kProbe = 0.25;  // In the logarithm of a scale, like the next.
 constexpr double kLongestStep = 0.6;
 
@@ -18,15 +21,44 @@ struct Scale {
 constexpr std::array<Scale, 5> kScales{{{&Kernel::sd, 0.5},
                                         {&Kernel::horizontal_m, 0.5},
                                         {&Kernel::vertical_m, 0.5},
-                                        {&Kernel::twilight_m, 0.8},
-                                        {&Kernel::nugget, 0.5}}};
+                                        {&Kernel::twilight_m, 1.2},
+                                        {&Kernel::nugget, 1.2}}};
 
-using Block = std::span<Measurement>;
+struct Block {
+  std::span<Measurement> measurements;
+  double weight = 1;
+};
+
+// A vehicle that seeks hotspots samples them far more than their share of the water. Left alone,
+// that would raise the mean and the sd everywhere. So a crowded box counts only as a few cells.
+void weigh_by_crowding(std::vector<Block>& blocks, const Kernel& kernel) {
+  const auto box_of = [&](const Measurement& measurement) {
+    const FieldPoint& point = measurement.point;
+    return std::array{std::floor(2 * point.position.east_m / kernel.horizontal_m),
+                      std::floor(2 * point.position.north_m / kernel.horizontal_m),
+                      std::floor(2 * point.depth_m / kernel.vertical_m)};
+  };
+  std::map<std::array<double, 3>, int> crowds;
+  for (const Block& block : blocks) {
+    for (const Measurement& each : block.measurements) ++crowds[box_of(each)];
+  }
+  std::vector<double> sizes;
+  sizes.reserve(crowds.size());
+  for (const auto& [box, size] : crowds) sizes.push_back(size);
+  const double usual = robust_summary(sizes).median;
+  for (Block& block : blocks) {
+    block.weight = 0;
+    for (const Measurement& each : block.measurements) {
+      block.weight += std::min(1.0, usual / crowds[box_of(each)]) / std::ssize(block.measurements);
+    }
+  }
+}
 
 // Halves the measurements along their widest axis, in units of the kernel's scales.
-void split_into_blocks(Block all, const Kernel& kernel, std::vector<Block>& blocks) {
+void split_into_blocks(std::span<Measurement> all, const Kernel& kernel,
+                       std::vector<Block>& blocks) {
   if (all.size() <= kBlockSize) {
-    blocks.push_back(all);
+    blocks.push_back({all});
     return;
   }
   const auto along = [&](int axis) {
@@ -55,8 +87,10 @@ Score score(const Kernel& kernel, const Kernel& expected, const std::vector<Bloc
   LocalProcess::Likelihood sum{.curvature = 1};  // A weak hold on the mean.
   const std::size_t stride = (blocks.size() + kMostBlocks - 1) / kMostBlocks;
   for (std::size_t block = 0; block < blocks.size(); block += stride) {
-    const auto [value, slope, curvature] = LocalProcess(kernel, blocks[block]).likelihood();
-    sum = {sum.value + value, sum.slope + slope, sum.curvature + curvature};
+    const auto [measurements, weight] = blocks[block];
+    const auto [value, slope, curvature] = LocalProcess(kernel, measurements).likelihood();
+    sum = {sum.value + weight * value, sum.slope + weight * slope,
+           sum.curvature + weight * curvature};
   }
   for (const auto [value, prior_log_sd] : kScales) {
     sum.value -= squared(std::log(kernel.*value / expected.*value) / prior_log_sd) / 2;
@@ -71,6 +105,7 @@ Kernel learn_kernel(Kernel kernel, const Kernel& expected, std::vector<Measureme
   if (measurements.empty()) return kernel;
   std::vector<Block> blocks;
   split_into_blocks(measurements, kernel, blocks);
+  weigh_by_crowding(blocks, kernel);
   Score best = score(kernel, expected, blocks);
   for (const Scale& scale : kScales) {
     const Kernel start = kernel;

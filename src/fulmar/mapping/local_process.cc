@@ -1,84 +1,108 @@
 #include "fulmar/mapping/local_process.h"
 
 namespace fulmar {
+namespace {
+
+float single(double value) { return static_cast<float>(value); }
+
+}  // namespace
 
 LocalProcess::LocalProcess(const Kernel& kernel, std::span<const Measurement> measurements)
     : kernel_(kernel) {
   const int count = static_cast<int>(measurements.size());
+  const int groups = (count + kGroup - 1) / kGroup;
   if (count > 0) origin_ = measurements.front().point;
-  for (Eigen::ArrayXf* axis : {&east_m_, &north_m_, &depth_m_, &time_s_, &daylight_}) {
-    axis->resize(count);
-  }
-  whitened_.resize(count);
+  const Lanes zero = Lanes::Zero();
+  groups_.assign(groups, {zero, zero, zero, zero, zero, zero});
+  whitened_.setZero(groups * kGroup);
   for (int row = 0; row < count; ++row) {
     const auto& [point, site] = measurements[row];
-    east_m_[row] = static_cast<float>(point.position.east_m - origin_.position.east_m);
-    north_m_[row] = static_cast<float>(point.position.north_m - origin_.position.north_m);
-    depth_m_[row] = static_cast<float>(point.depth_m);
-    time_s_[row] = static_cast<float>(point.time - origin_.time);
-    daylight_[row] = static_cast<float>(point.daylight);
-    whitened_[row] = static_cast<float>(site.value - kernel.mean);
+    Group& group = groups_[row / kGroup];
+    const int lane = row % kGroup;
+    group.east_m[lane] = single(point.position.east_m - origin_.position.east_m);
+    group.north_m[lane] = single(point.position.north_m - origin_.position.north_m);
+    group.depth_m[lane] = single(point.depth_m);
+    group.time_s[lane] = single(point.time - origin_.time);
+    group.daylight[lane] = single(point.daylight);
+    group.present[lane] = 1;
+    whitened_[row] = single(site.value - kernel.mean);
   }
-  // Column by column, since Eigen's blocked LLT takes twice as long at this size.
-  factor_.resize(count, count);
+  factor_.resize(groups * kGroup, count);
+  inverse_diagonal_.resize(count);
   for (int column = 0; column < count; ++column) {
     const auto& [point, site] = measurements[column];
-    auto below = factor_.col(column).tail(count - column);
-    covariances(point, column, below);
-    const auto noise = static_cast<float>(squared(kernel.nugget) + 1 / site.precision);
-    below[0] += noise;
-    below.noalias() -= factor_.bottomLeftCorner(count - column, column) *
-                       factor_.row(column).head(column).transpose();
-    below[0] = std::max(below[0], noise);  // True in exact arithmetic.
-    below /= std::sqrt(below[0]);
+    const int top = column - column % kGroup;
+    covariances(point, column / kGroup, factor_.col(column));
+    for (int row = top; row < factor_.rows(); row += kGroup) {
+      Lanes rest = factor_.col(column).segment<kGroup>(row);
+      for (int earlier = 0; earlier < column; ++earlier) {
+        rest -= factor_.col(earlier).segment<kGroup>(row).array() * factor_(column, earlier);
+      }
+      if (row == top) {
+        const float noise = single(squared(kernel.nugget)) + 1 / site.precision;
+        inverse_diagonal_[column] = 1 / std::sqrt(std::max(rest[column - top], 0.0F) + noise);
+      }
+      factor_.col(column).segment<kGroup>(row) = rest * inverse_diagonal_[column];
+    }
+    factor_.col(column).segment(top, column - top + 1).setZero();
   }
-  factor_.triangularView<Eigen::Lower>().solveInPlace(whitened_);
-  weights_ = factor_.triangularView<Eigen::Lower>().transpose().solve(whitened_);
+  whiten(whitened_);
 }
 
-void LocalProcess::covariances(const FieldPoint& point, int first,
-                               Eigen::Ref<Eigen::VectorXf> out) const {
-  const auto single = [](double value) { return static_cast<float>(value); };
-  const auto from = [&](const Eigen::ArrayXf& axis, double value) {
-    return axis.tail(axis.size() - first) - single(value);
-  };
+[[gnu::flatten]] void LocalProcess::covariances(const FieldPoint& point, int first,
+                                                Eigen::Ref<Eigen::VectorXf> out) const {
   const LocalPoint position = point.position - origin_.position;
-  const double scale_m2 = squared(kernel_.horizontal_m);
-  const auto apart_s = from(time_s_, point.time - origin_.time).abs();
-  // The shares of the blurred scales, squared, that the unblurred ones make up.
-  const auto across = (1 + apart_s * (single(2 * kernel_.diffusivity_m2_s / scale_m2) +
-                                      apart_s * single(squared(kernel_.current_sd_m_s) / scale_m2)))
-                          .inverse();
-  const auto down = (1 + from(daylight_, point.daylight).square() *
-                             single(squared(kernel_.twilight_m / kernel_.vertical_m)))
-                        .inverse();
-  const auto exponent =
-      (from(east_m_, position.east_m).square() + from(north_m_, position.north_m).square()) *
-          across * single(0.5 / scale_m2) +
-      from(depth_m_, point.depth_m).square() * down * single(0.5 / squared(kernel_.vertical_m)) +
-      apart_s * single(1 / kernel_.memory_s);
-  // The cap keeps products of covariances from becoming denormal, which is slow.
-  out = single(squared(kernel_.sd)) * across * down.sqrt() * (-exponent.min(12.0F)).exp();
+  const float per_m2 = single(1 / squared(kernel_.horizontal_m));
+  const float per_depth_m2 = single(1 / squared(kernel_.vertical_m));
+  const float mixing_per_s = single(2 * kernel_.diffusivity_m2_s) * per_m2;
+  const float straying_per_s2 = single(squared(kernel_.current_sd_m_s)) * per_m2;
+  const float twilight = single(squared(kernel_.twilight_m)) * per_depth_m2;
+  const float fading_per_s = single(1 / kernel_.memory_s);
+  const float fine_variance = single(squared(kernel_.sd) * Kernel::kFineShare);
+  const float broad_variance = single(squared(kernel_.sd)) - fine_variance;
+  for (int index = first; index < std::ssize(groups_); ++index) {
+    const Group& group = groups_[index];
+    const Lanes apart_s = (group.time_s - single(point.time - origin_.time)).abs();
+    // The shares of the blurred scales, squared, that the unblurred ones make up.
+    const Lanes across = (1 + apart_s * (mixing_per_s + apart_s * straying_per_s2)).inverse();
+    const Lanes down =
+        (1 + (group.daylight - single(point.daylight)).square() * twilight).inverse();
+    const Lanes apart_m2 = (group.east_m - single(position.east_m)).square() +
+                           (group.north_m - single(position.north_m)).square();
+    const Lanes exponent =
+        apart_m2 * across * (per_m2 / 2) +
+        (group.depth_m - single(point.depth_m)).square() * down * (per_depth_m2 / 2) +
+        apart_s * fading_per_s;
+    // The floor keeps products of covariances from becoming denormal, which is slow.
+    const Lanes broad = (across * down.sqrt() * (-exponent.min(10.0F)).exp()).max(1e-5F);
+    out.segment<kGroup>(index * kGroup) =
+        group.present * (broad_variance * broad + fine_variance * broad.square().square());
+  }
 }
 
-double LocalProcess::mean_at(const FieldPoint& point) const {
-  Eigen::VectorXf links(weights_.size());
-  covariances(point, 0, links);
-  return kernel_.mean + links.dot(weights_);
+void LocalProcess::whiten(Eigen::VectorXf& values) const {
+  for (int column = 0; column < factor_.cols(); ++column) {
+    const float value = values[column] * inverse_diagonal_[column];
+    values[column] = value;
+    for (int row = column - column % kGroup; row < factor_.rows(); row += kGroup) {
+      values.segment<kGroup>(row) -= factor_.col(column).segment<kGroup>(row) * value;
+    }
+  }
 }
 
 Gaussian LocalProcess::at(const FieldPoint& point) const {
-  Eigen::VectorXf links(weights_.size());
+  Eigen::VectorXf links(whitened_.size());
   covariances(point, 0, links);
-  factor_.triangularView<Eigen::Lower>().solveInPlace(links);
+  whiten(links);
   const double prior = squared(kernel_.sd);
   return {kernel_.mean + links.dot(whitened_), std::max(prior - links.squaredNorm(), 1e-4 * prior)};
 }
 
 LocalProcess::Likelihood LocalProcess::likelihood() const {
-  Eigen::VectorXf ones = Eigen::VectorXf::Ones(weights_.size());
-  factor_.triangularView<Eigen::Lower>().solveInPlace(ones);
-  return {-0.5 * whitened_.squaredNorm() - factor_.diagonal().array().log().sum(),
+  Eigen::VectorXf ones = Eigen::VectorXf::Zero(whitened_.size());
+  ones.head(factor_.cols()).setOnes();
+  whiten(ones);
+  return {inverse_diagonal_.array().log().sum() - 0.5 * whitened_.squaredNorm(),
           ones.dot(whitened_), ones.squaredNorm()};
 }
 

@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 #include <span>
+#include <vector>
 
 #include "fulmar/mapping/kernel.h"
 
@@ -13,13 +14,16 @@ struct Measurement {
 };
 
 // An exact Gaussian process on a few dozen measurements that lie close together.
+//
+// At this size a general Cholesky routine spends its time on loop ends. So the measurements go in
+// groups of eight, the last filled up with ones that say nothing, and each group stays in
+// registers.
 class LocalProcess {
  public:
   LocalProcess(const Kernel& kernel, std::span<const Measurement> measurements);
 
   // Of the smooth field, without the nugget.
   [[nodiscard]] Gaussian at(const FieldPoint& point) const;
-  [[nodiscard]] double mean_at(const FieldPoint& point) const;
 
   // The log likelihood of the measurements, up to a constant, if the prior mean were higher by d,
   // is value + slope d - curvature d^2 / 2.
@@ -31,15 +35,23 @@ class LocalProcess {
   [[nodiscard]] Likelihood likelihood() const;
 
  private:
-  // With the measurements from `first` on.
+  static constexpr int kGroup = 8;
+  using Lanes = Eigen::Array<float, kGroup, 1>;
+  struct Group {
+    Lanes east_m, north_m, depth_m, time_s, daylight;
+    Lanes present;  // 1 or 0.
+  };
+
+  // With the groups from `first` on.
   void covariances(const FieldPoint& point, int first, Eigen::Ref<Eigen::VectorXf> out) const;
+  void whiten(Eigen::VectorXf& values) const;  // Solves by the factor.
 
   Kernel kernel_;
   FieldPoint origin_;  // Coordinates count from here, so that floats hold them.
-  Eigen::ArrayXf east_m_, north_m_, depth_m_, time_s_, daylight_;
-  Eigen::MatrixXf factor_;  // Cholesky's, in the lower triangle.
+  std::vector<Group> groups_;
+  Eigen::MatrixXf factor_;  // Cholesky's, below the diagonal. A column for each measurement.
+  Eigen::VectorXf inverse_diagonal_;
   Eigen::VectorXf whitened_;
-  Eigen::VectorXf weights_;
 };
 
 }  // namespace fulmar

@@ -16,7 +16,7 @@ constexpr double kReckonS = 10;
 constexpr double kStaleNavigationS = 10;
 constexpr double kWidestLanesM = 850;  // Lanes further apart let most patches slip between them.
 constexpr std::size_t kMostMappedClasses = 8;
-constexpr std::size_t kMostHotspots = 24;
+constexpr double kFullSearchS = 900;  // In between, only the hotspots near the vehicle are sought.
 
 }  // namespace
 
@@ -100,7 +100,7 @@ void Mission::reckon(const Pose& pose) {
   course_.next_replan = 0;
   if (!std::isfinite(course_.seconds_to_home)) {
     course_.return_reason = "the current";
-    course_.problem = "the mission cannot get home: the current is too strong to make headway";
+    course_.problem = "the mission cannot get home: the current is too strong, or no way is clear";
     return;
   }
   course_.return_reason = fmt::format("only the {} to get home is left", scarce);
@@ -111,7 +111,8 @@ void Mission::reckon(const Pose& pose) {
   }
 }
 
-void Mission::update_map(UnixTime time) {
+void Mission::update_map(const Pose& pose) {
+  const UnixTime time = pose.time;
   std::vector<int> wanted;
   for (int index = 0; index < std::ssize(course_.weights); ++index) {
     if (course_.weights[index] > 0 && observer_.counts()[index] > 0) wanted.push_back(index);
@@ -123,20 +124,26 @@ void Mission::update_map(UnixTime time) {
   observer_.update(time, wanted);
 
   std::vector<Hotspot>& hotspots = course_.hotspots;
-  hotspots.clear();
+  std::vector<Hotspot> known = std::exchange(hotspots, {});
+  carry_hotspots(known, observer_.map(), observer_.currents(),
+                 time - std::exchange(course_.mapped_at, time));
+  const bool afresh = time >= course_.next_full_search;
+  if (afresh) course_.next_full_search = time + kFullSearchS;
   if (oracle_) {
     hotspots = oracle_();
     for (Hotspot& hotspot : hotspots) tally_effort(observer_.map(), hotspot);
     return;
   }
   for (const int index : wanted) {
-    std::ranges::copy(find_hotspots(observer_.map(), index), std::back_inserter(hotspots));
+    std::ranges::copy(afresh ? find_hotspots(observer_.map(), index)
+                             : refresh_hotspots(observer_.map(), index, known, pose.position),
+                      std::back_inserter(hotspots));
   }
   std::ranges::stable_sort(hotspots, std::greater(), [&](const Hotspot& hotspot) {
     return course_.weights[hotspot.channel] *
            (hotspot.expected_per_l() / hotspot.typical_per_l - 1);
   });
-  hotspots.resize(std::min(hotspots.size(), kMostHotspots));
+  hotspots.resize(std::min<std::size_t>(hotspots.size(), kUsualHotspots));
 }
 
 Leg Mission::yo_yo_to(LocalPoint target) const {
@@ -198,20 +205,20 @@ std::optional<Leg> Mission::adaptive_leg(const Pose& pose, bool arrived) {
   const bool was_passing = std::exchange(course_.passing, false);
   const std::vector<PlannedLeg> plan = plan_legs(situation);
   if (plan.empty()) return std::nullopt;
-  if (plan.front().hotspot < 0) return plan.front().leg;
+  if (plan.front().hotspot < 0) return follow_layer(plan.front().leg, situation);
 
   course_.phase = MissionPhase::kHotspot;
   const Hotspot& hotspot = course_.hotspots[plan.front().hotspot];
   const double way_m = length(plan.front().leg.target - pose.position);
   if (way_m > 1.5 * hotspot.radius_m + kReplanS * options_.limits.speed_m_s)
-    return plan.front().leg;
+    return follow_layer(plan.front().leg, situation);
   course_.passing = true;
   return pass_through(hotspot, situation,
                       was_passing && !arrived ? std::optional(course_.leg.target) : std::nullopt);
 }
 
 void Mission::replan(const Pose& pose, bool arrived) {
-  update_map(pose.time);
+  update_map(pose);
   course_.next_replan = pose.time + kReplanS;
   if (arrived && course_.errand && course_.phase == MissionPhase::kGoTo &&
       length(course_.errand->target - course_.leg.target) == 0) {

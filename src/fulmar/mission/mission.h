@@ -46,6 +46,8 @@ class Mission {
     bool passing = false;  // The leg is a pass through a hotspot.
     UnixTime next_replan = 0;
     UnixTime next_reckoning = 0;
+    UnixTime next_full_search = 0;
+    UnixTime mapped_at = 0;
     double seconds_left = 0;
     double seconds_to_home = 0;
     std::vector<LocalPoint> lanes;  // What is left of the lawnmower's present pass.
@@ -58,14 +60,15 @@ class Mission {
     template <class Archive>
     void serialize(Archive& archive) {
       archive(phase, start, home, weights, work_polygon, explore, errand, recalled, return_reason,
-              problem, leg, passing, next_replan, next_reckoning, seconds_left, seconds_to_home,
-              lanes, lawnmower_passes, hotspots, best_spot, energy, pilot);
+              problem, leg, passing, next_replan, next_reckoning, next_full_search, mapped_at,
+              seconds_left, seconds_to_home, lanes, lawnmower_passes, hotspots, best_spot, energy,
+              pilot);
     }
   };
 
   [[nodiscard]] bool begin(const Pose& pose);
   void reckon(const Pose& pose);
-  void update_map(UnixTime time);
+  void update_map(const Pose& pose);
   void replan(const Pose& pose, bool arrived);
   [[nodiscard]] Leg yo_yo_to(LocalPoint target) const;
   [[nodiscard]] std::optional<Leg> lawnmower_leg(const Pose& pose);

@@ -21,7 +21,7 @@ void Mission::obey(const SetWeights& command) {
   for (double& weight : weights) weight /= largest;
   if (weights != course_.weights) course_.best_spot = {};
   course_.weights = std::move(weights);
-  course_.next_replan = 0;
+  course_.next_replan = course_.next_full_search = 0;
 }
 
 void Mission::obey(const SetExplore& command) {

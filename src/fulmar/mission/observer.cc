@@ -7,9 +7,8 @@ namespace {
 
 constexpr double kTrackS = 600;
 constexpr double kClosestPosesS = 0.5;
-constexpr double kLongestGapS = 30;     // Between two poses that a reading is placed between.
-constexpr double kFurthestPoseS = 5;    // From a lone pose that it is placed at.
-constexpr double kLongestDriftS = 300;  // Without an update, the map still drifts this often.
+constexpr double kLongestGapS = 30;   // Between two poses that a reading is placed between.
+constexpr double kFurthestPoseS = 5;  // From a lone pose that it is placed at.
 
 }  // namespace
 
@@ -44,15 +43,17 @@ void Observer::add(const DvlVelocities& velocities) {
 }
 
 void Observer::add(const FrameCounts& frame) {
+  if (const auto pose = pose_at(frame.time)) add(frame, *pose);
+}
+
+void Observer::add(const FrameCounts& frame, const Pose& pose) {
   const auto is_amount = [](double value) { return value >= 0 && value < 1e15; };
-  const auto pose = pose_at(frame.time);
-  if (!pose || frame.counts.size() != counts_.size() || !is_amount(frame.volume_l) ||
+  if (frame.counts.size() != counts_.size() || !is_amount(frame.volume_l) ||
       !is_amount(frame.weight) || frame.volume_l * frame.weight == 0 ||
       !std::ranges::all_of(frame.counts, is_amount)) {
     return;
   }
-  if (frame.time - map_.time() > kLongestDriftS) map_.drift_to(frame.time, currents_);
-  map_.add({frame.time, pose->position, pose->depth_m, frame.volume_l, frame.counts, frame.weight,
+  map_.add({frame.time, pose.position, pose.depth_m, frame.volume_l, frame.counts, frame.weight,
             frame.at_least},
            currents_);
   for (std::size_t index = 0; index < counts_.size(); ++index) {
@@ -64,6 +65,16 @@ void Observer::add(const FrameCounts& frame) {
 void Observer::update(UnixTime time, std::span<const int> classes) {
   map_.drift_to(time, currents_);
   for (const int index : classes) map_.fit(index);
+}
+
+double Observer::volume_l_per_s() const {
+  double volume_l = 0;
+  double seconds = 1;
+  for (const WaterCell& cell : map_.cells().all()) {
+    volume_l += cell.volume_l;
+    seconds += cell.seconds;
+  }
+  return volume_l / seconds;
 }
 
 std::optional<Pose> Observer::latest_pose() const {

@@ -19,8 +19,10 @@ class Observer {
   void add(const Navigation& navigation);
   void add(const DvlVelocities& velocities);
   void add(const FrameCounts& frame);
-  // A measurement of the current that has its own place, such as a profiler's.
+  // The same for what has its own place.
+  void add(const FrameCounts& frame, const Pose& pose);
   void add(const DvlReading& reading) { currents_.add(reading); }
+  void add(const SurfaceFix& fix) { currents_.add(fix); }
 
   // Lets the map drift to `time`, and fits those classes.
   void update(UnixTime time, std::span<const int> classes);
@@ -31,6 +33,8 @@ class Observer {
   [[nodiscard]] DriftingMap& map() { return map_; }
   [[nodiscard]] const std::vector<double>& counts() const { return counts_; }
   [[nodiscard]] double volume_l() const { return volume_l_; }
+
+  [[nodiscard]] double volume_l_per_s() const;  // While the camera ran.
 
   [[nodiscard]] std::optional<Pose> latest_pose() const;
   [[nodiscard]] std::optional<Pose> pose_at(UnixTime time) const;

@@ -84,9 +84,9 @@ std::optional<Steering> Pilot::steer(const Pose& pose, const Leg& leg, const Are
   if (depth_m_ >= bottom_m) diving_ = false;
   if (depth_m_ <= top_m) diving_ = true;
   const double ascent_m = limits.speed_m_s * pose.depth_m / limits.climb_m_s(limits.speed_m_s);
-  const bool arriving =
-      leg.ends_at_surface && length(leg.target - pose.position) < ascent_m + 3 * limits.arrival_m();
-  const double goal_m = surfacing_ || arriving ? 0 : diving_ ? bottom_m : top_m;
+  arriving_ = leg.ends_at_surface &&
+              (arriving_ || length(leg.target - pose.position) < ascent_m + limits.arrival_m());
+  const double goal_m = surfacing_ || arriving_ ? 0 : diving_ ? bottom_m : top_m;
   const double speed_m_s = surfacing_ ? limits.speed_m_s : leg.speed_m_s;
   const double climb_m = limits.climb_m_s(speed_m_s) * seconds;
   depth_m_ = std::clamp(goal_m, depth_m_ - climb_m, depth_m_ + climb_m);

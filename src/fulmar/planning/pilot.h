@@ -56,8 +56,8 @@ class Pilot {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(time_, route_, course_rad_, depth_m_, diving_, surfacing_, dive_start_, last_submerged_,
-            seabed_m_, seabed_rise_m_s_);
+    archive(time_, route_, course_rad_, depth_m_, diving_, surfacing_, arriving_, dive_start_,
+            last_submerged_, seabed_m_, seabed_rise_m_s_);
   }
 
  private:
@@ -72,6 +72,7 @@ class Pilot {
   double depth_m_ = 0;
   bool diving_ = true;
   bool surfacing_ = false;
+  bool arriving_ = false;
   UnixTime dive_start_ = 0;
   UnixTime last_submerged_ = 0;
   std::optional<double> seabed_m_;  // Smoothed.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numbers>
 
-#include "fulmar/mapping/tune.h"
 #include "fulmar/planning/unsearched_water.h"
 
 namespace fulmar {
@@ -11,11 +10,26 @@ namespace {
 
 constexpr int kBearings = 12;
 constexpr int kFarGoals = 4;
-#define kBeamWidth static_cast<std::size_t>(TUNE(BEAM, 12))
-#define kHorizonS TUNE(HORIZON, 3000)
-#define kTiringS TUNE(TIRING, 3000)
-#define kSampleWorthS TUNE(SAMPLE, 1200)
-#define kLaterSearch TUNE(LATER, 0.7)
+constexpr std::size_t kBeamWidth = 10;
+constexpr double kSwathInScales = 1.06;  // How far to the side a patch is noticed.
+constexpr double kLegInSwaths = 2.7;
+
+// The values below were tuned in the benchmark ocean, on seeds below 1000.
+constexpr double kHorizonS = 5000;        // Gains count for 1/e this much later.
+constexpr double kLaterSearch = 0.7;      // The share of fresh water that a search can keep up.
+constexpr double kBestHotspotRate = 2.2;  // Of the richest one, on arrival.
+constexpr double kTiringS = 3000;         // A hotspot pays 1/e after this long in it,
+constexpr double kHotspotShare = 0.27;    // and all do once they have had this share of the time.
+constexpr double kShortestStayS = 120;
+constexpr double kSampleWorthS = 1200;  // Sampling a glimpsed hotspot, in seconds of searching.
+constexpr double kSampleGiveUpS = 400;
+constexpr double kPresumedContrast = 10;  // Of the best hotspot, before any has been seen.
+constexpr double kPresumedHotspots = 6;   // That presumption weighs as much as this many.
+constexpr double kSearchPerDepthM =
+    20;  // Metres of track to find a depth again, for each of its sd.
+constexpr double kFarBonus = 0.3;
+constexpr double kFarBonusFromS = 4000;  // In full with this much time to spare.
+constexpr double kEarlyReturnCost = 0.7;
 
 // A hotspot, as the plan values it. Rates are in units of searching fresh water at `explore` 1/2.
 struct Prize {
@@ -57,9 +71,11 @@ class Search {
   [[nodiscard]] std::vector<PlannedLeg> run() const;
 
  private:
+  [[nodiscard]] double appetite() const;
   void value_hotspots();
   [[nodiscard]] double way_home_s(LocalPoint from) const;
   [[nodiscard]] double spare_s(LocalPoint at, double after_s) const;
+  [[nodiscard]] double early_return_cost(LocalPoint at, double after_s) const;
   [[nodiscard]] LocalPoint in_water(LocalPoint point, double after_s) const {
     return point + current_ * -after_s;
   }
@@ -84,7 +100,7 @@ class Search {
 
 // Yo-yos turn a little short of the limits, since a patch out there shows from that far.
 double yo_yo_inset_m(const Situation& situation) {
-  return std::min(TUNE(INSET, 0.6) * kernel_of_most_wanted(situation).vertical_m,
+  return std::min(0.4 * kernel_of_most_wanted(situation).vertical_m,
                   (situation.limits.max_depth_m - situation.limits.min_depth_m) / 8);
 }
 
@@ -98,13 +114,29 @@ Search::Search(const Situation& situation)
       top_m_(situation.limits.min_depth_m + yo_yo_inset_m(situation)),
       bottom_m_(situation.limits.max_depth_m - yo_yo_inset_m(situation)),
       swath_m_(std::min(
-          TUNE(SWATH, 1.8) * kernel_.horizontal_m,
+          kSwathInScales *
+              std::sqrt(kernel_.horizontal_m * situation.map.expected_kernel().horizontal_m),
           length(situation.work_area.north_east() - situation.work_area.south_west()) / 8)),
       current_(situation.currents.velocity_at(situation.pose.position, (top_m_ + bottom_m_) / 2,
                                               situation.pose.time)),
       water_(situation.map, kernel_, situation.work_area, top_m_, bottom_m_, swath_m_) {
   if (situation.knows_all) water_.clear();
+  water_.favour_far_from(situation.home,
+                         kFarBonus * std::clamp(situation.spare_s / kFarBonusFromS, 0.0, 1.0));
   value_hotspots();
+}
+
+// From 1 down to 0 as hotspots take up their share of the time that the map remembers and of the
+// next few hours. Without it, water full of hotspots would hardly be searched.
+double Search::appetite() const {
+  double spent_s = 0;
+  for (const Hotspot& hotspot : situation_.hotspots) {
+    spent_s +=
+        std::max(0.0, hotspot.seconds - 2.5 * hotspot.radius_m / speed_m_s_);  // Less a crossing.
+  }
+  double total_s = std::min(situation_.spare_s + way_home_s(situation_.pose.position), 5 * 3600.0);
+  for (const WaterCell& cell : situation_.map.cells().all()) total_s += cell.seconds;
+  return std::exp(-squared(spent_s * search_rate_ / (kHotspotShare * total_s + 1)));
 }
 
 void Search::value_hotspots() {
@@ -115,33 +147,33 @@ void Search::value_hotspots() {
   double best = 0;
   for (const Hotspot& hotspot : situation_.hotspots) best = std::max(best, contrast(hotspot));
   const double standard =
-      std::lerp(best, TUNE(PRESUMED, 10),
-                TUNE(DOUBT, 6) / (TUNE(DOUBT, 6) + std::ssize(situation_.hotspots)));
+      std::lerp(best, kPresumedContrast,
+                kPresumedHotspots / (kPresumedHotspots + std::ssize(situation_.hotspots)));
+  const double rate_per_contrast = visit_rate_ * kBestHotspotRate * appetite() / standard;
   for (const Hotspot& hotspot : situation_.hotspots) {
     const double weight = situation_.weights[hotspot.channel];
     const double age_s = situation_.pose.time - hotspot.last_seen;
-    const double survival =
-        std::exp(-age_s / kernel_.memory_s) /
-        (1 + 2 * kernel_.diffusivity_m2_s * age_s / squared(hotspot.radius_m)) /
-        (1 + TUNE(STRAY, 0.3) * squared(hotspot.position_sd_m / hotspot.radius_m));
+    // It may have died out, been diluted, or strayed too far to be found.
+    const double survival = std::exp(-age_s / kernel_.memory_s) /
+                            (1 + 2 * kernel_.diffusivity_m2_s * age_s / squared(hotspot.radius_m)) /
+                            (1 + 0.3 * squared(hotspot.position_sd_m / hotspot.radius_m));
     // One pass seldom goes through the middle, so a hotspot is usually richer than it first seems.
-    const double promise = 1 + TUNE(PROMISE, 0.5) * std::exp(-hotspot.seconds / 300);
-    const double wanted = std::max(
-        0.0, 1 - hotspot.organisms / (TUNE(ENOUGH, 1.0) * situation_.options.min_organisms));
-    const double certainty =
+    const double promise = 1 + 0.5 * std::exp(-hotspot.seconds / 300);
+    const double wanted = std::max(0.0, 1 - hotspot.organisms / situation_.options.min_organisms);
+    const double significance =
         std::log(hotspot.peak_per_l / hotspot.typical_per_l) / hotspot.peak_log_sd;
+    const double chance_real = std::clamp(significance / 2 - 0.7, 0.0, 1.0);
     prizes_.push_back(
         {.drift = situation_.currents.velocity_at(hotspot.position, hotspot.depth_m,
                                                   situation_.pose.time),
-         .rate = visit_rate_ * TUNE(RATE, 1.5) * contrast(hotspot) / standard * survival * promise *
+         .rate = rate_per_contrast * contrast(hotspot) * survival * promise *
                  std::exp(-hotspot.seconds / kTiringS),
-         .bonus_s = wanted > 0 && hotspot.seconds < TUNE(GIVEUP, 400)
+         .bonus_s = wanted > 0 && hotspot.seconds < kSampleGiveUpS
                         ? std::min(visit_rate_, 1.0) * weight * kSampleWorthS * survival *
-                              std::min(1.0, TUNE(STEEP, 3) * wanted) *
-                              std::clamp(certainty / 2 - TUNE(CERT, 0.7), 0.0, 1.0)
+                              std::min(1.0, 3 * wanted) * chance_real
                         : 0,
          .finding_s =
-             (hotspot.position_sd_m + TUNE(DEPTHLOSS, 20) * hotspot.depth_sd_m) / speed_m_s_});
+             (hotspot.position_sd_m + kSearchPerDepthM * hotspot.depth_sd_m) / speed_m_s_});
   }
 }
 
@@ -153,6 +185,17 @@ double Search::way_home_s(LocalPoint from) const {
 
 double Search::spare_s(LocalPoint at, double after_s) const {
   return situation_.spare_s + way_home_s(situation_.pose.position) - way_home_s(at) - after_s;
+}
+
+// Near home with time in hand, the vehicle could only go out and back over the same water.
+double Search::early_return_cost(LocalPoint at, double after_s) const {
+  const Area& area = situation_.work_area;
+  const double across_s = length(area.north_east() - area.south_west()) / speed_m_s_;
+  const double home_s = way_home_s(at);
+  const double left_s = home_s + spare_s(at, after_s);
+  const double fitting_s = std::min(0.6 * left_s, 0.7 * across_s);
+  return kEarlyReturnCost * search_rate_ * std::max(0.0, fitting_s - home_s) *
+         std::exp(-after_s / kHorizonS - squared(left_s / (3 * across_s)));
 }
 
 std::optional<Step> Search::travel(const Plan& plan, const UnsearchedWater& water,
@@ -173,8 +216,7 @@ std::optional<Step> Search::travel(const Plan& plan, const UnsearchedWater& wate
   }
   const double turn_rad = std::abs(
       std::remainder(bearing(target - plan.position) - plan.heading_rad, 2 * std::numbers::pi));
-  const double seconds =
-      (way_m + TUNE(TURN, 2) * turn_rad * situation_.limits.turn_radius_m) / speed_m_s_ + 1;
+  const double seconds = (way_m + 2 * turn_rad * situation_.limits.turn_radius_m) / speed_m_s_ + 1;
   if (spare_s(target, plan.seconds + seconds) < 0) return std::nullopt;
   const double rate = search_rate_ * gain_m / (speed_m_s_ * seconds);
   return Step{.leg = {{target, top_m_, bottom_m_, situation_.limits.speed_m_s}, -1, seconds},
@@ -199,8 +241,7 @@ std::optional<Step> Search::visit(const Plan& plan, const UnsearchedWater& water
   const auto target = situation_.work_area.nearest_safe(meeting);
   if (!target) return std::nullopt;
   // Once in it, the way to its middle is part of the stay.
-  const bool inside =
-      plan.legs.empty() && length(*target - plan.position) < TUNE(INSIDE, 1.0) * spot.radius_m;
+  const bool inside = plan.legs.empty() && length(*target - plan.position) < spot.radius_m;
   auto step =
       inside ? Step{.leg = {{*target}}, .end = *target} : travel(plan, water, *target, true);
   if (!step) return std::nullopt;
@@ -209,7 +250,7 @@ std::optional<Step> Search::visit(const Plan& plan, const UnsearchedWater& water
   const double rate =
       prize.rate * std::exp(-squared(length(*target - meeting) / spot.radius_m) / 2);
   const double worthwhile_s = kTiringS * std::log(std::max(rate / usual_rate_, 1.0));
-  const double stay_s = std::min(std::max(worthwhile_s, TUNE(LEAST, 120.0)) + prize.finding_s,
+  const double stay_s = std::min(std::max(worthwhile_s, kShortestStayS) + prize.finding_s,
                                  spare_s(*target, arrival_s));
   if (stay_s <= prize.finding_s) return std::nullopt;
   const double gain =
@@ -229,7 +270,7 @@ std::vector<Step> Search::next_steps(const Plan& plan, const UnsearchedWater& wa
   };
   for (int index = 0; index < kBearings; ++index) {
     const double course_rad = plan.heading_rad + index * 2 * std::numbers::pi / kBearings;
-    for (const double swaths : {TUNE(LEG, 2.0), 1.0}) {
+    for (const double swaths : {kLegInSwaths, 1.0}) {
       const double leg_m = std::max(swaths * swath_m_, 2 * situation_.limits.arrival_m());
       if (consider(travel(plan, water, plan.position + towards(course_rad, leg_m), false))) break;
     }
@@ -261,6 +302,7 @@ std::vector<PlannedLeg> Search::run() const {
                           speed_m_s_;
     plan.value += std::exp(-(plan.seconds + left_s - home_s / 2) / kHorizonS) *
                   (search_rate_ * gain_s - usual_rate_ * home_s);
+    plan.value -= early_return_cost(plan.position, plan.seconds);
     if (!best || plan.value > best->value) best = std::move(plan);
   };
   for (int depth = 0; depth < situation_.options.legs_ahead && !beam.empty(); ++depth) {
@@ -270,7 +312,9 @@ std::vector<PlannedLeg> Search::run() const {
       if (found.empty()) finish(beam[index], waters[index]);
       for (const Step& step : found) steps.emplace_back(step).plan = index;
     }
-    std::ranges::stable_sort(steps, std::greater(), &Step::value);
+    std::ranges::stable_sort(steps, std::greater(), [&](const Step& step) {
+      return step.value - early_return_cost(step.end, beam[step.plan].seconds + step.leg.seconds);
+    });
     std::vector<Plan> longer;
     std::vector<UnsearchedWater> swept;
     for (const Step& step : steps) {
@@ -278,7 +322,7 @@ std::vector<PlannedLeg> Search::run() const {
       // Of plans that end alike only the best goes on, which keeps the beam varied.
       if (std::ranges::any_of(longer, [&](const Plan& other) {
             return other.legs.back().hotspot == step.leg.hotspot &&
-                   length(other.position - step.end) < TUNE(ALIKE, 0.8) * swath_m_;
+                   length(other.position - step.end) < 0.8 * swath_m_;
           })) {
         continue;
       }

@@ -38,6 +38,9 @@ struct PlannedLeg {
 // pays once for being sampled properly. Later gains count for less, and every plan can get home.
 [[nodiscard]] std::vector<PlannedLeg> plan_legs(const Situation& situation);
 
+// A leg that is about to cross a hotspot keeps to its depth, which costs no time.
+[[nodiscard]] Leg follow_layer(Leg leg, const Situation& situation);
+
 // The next straight pass through a hotspot. The first ones are long and climb and dive through it,
 // to map its extent, towards the side where it may be richest. Later ones keep to its core.
 // `unfinished` is the target of a pass under way, which is kept if it still suits.

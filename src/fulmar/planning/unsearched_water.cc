@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "fulmar/mapping/tune.h"
-
 namespace fulmar {
 namespace {
 
@@ -53,7 +51,7 @@ UnsearchedWater::UnsearchedWater(const DriftingMap& map, const Kernel& kernel, c
                                  double top_m, double bottom_m, double swath_m) {
   const LocalPoint size = area.north_east() - area.south_west();
   // In a vast area the squares grow, and the swath with them: the search is then only coarser.
-  square_m_ = std::max(0.4 * swath_m, std::max(size.east_m, size.north_m) / kMostSquaresAcross);
+  square_m_ = std::max(0.5 * swath_m, std::max(size.east_m, size.north_m) / kMostSquaresAcross);
   swath_m_ = std::max(swath_m, square_m_);
   corner_ = area.south_west() - LocalPoint{swath_m_, swath_m_};
   columns_ = static_cast<int>((size.east_m + 2 * swath_m_) / square_m_) + 2;
@@ -72,9 +70,10 @@ UnsearchedWater::UnsearchedWater(const DriftingMap& map, const Kernel& kernel, c
       continue;
     }
     const double age_s = map.time() - cell.time;
+    // Patches stray with the searched water, so a search stays good much longer than a position.
     const double freshness =
-        1 / (1 + TUNE(STALE, 0.25) * kernel.displacement_variance_m2(age_s) / squared(swath_m_) +
-             std::abs(age_s) / kernel.memory_s);
+        1 / (1 + 0.08 * kernel.displacement_variance_m2(age_s) / squared(swath_m_) +
+             std::abs(age_s) / (2 * kernel.memory_s));
     const int band = std::clamp<double>(kBands * (cell.depth_m - top_m) / (bottom_m - top_m + 1e-6),
                                         0, kBands - 1);
     Sampled& square =
@@ -96,7 +95,15 @@ UnsearchedWater::UnsearchedWater(const DriftingMap& map, const Kernel& kernel, c
     for (const float chance : noticed[square]) missed_[square] += (1 - chance) / kBands;
     // A patch that lies outside still reaches in, but only its edge can be sampled.
     const double outside = std::max(0.0, -area.clearance_m(middle_of(square))) / swath_m_;
-    missed_[square] *= static_cast<float>(std::max(0.0, 1 - TUNE(OUTSIDE, 1.0) * outside));
+    missed_[square] *= static_cast<float>(std::max(0.0, 1 - outside));
+  }
+}
+
+void UnsearchedWater::favour_far_from(LocalPoint home, double share) {
+  const double across_m = std::hypot(columns_, rows_) * square_m_;
+  for (int square = 0; square < std::ssize(missed_); ++square) {
+    const double far = length(middle_of(square) - home) / across_m;
+    missed_[square] *= static_cast<float>(std::max(0.0, 1 + share * (far - 0.5)));
   }
 }
 

@@ -24,6 +24,10 @@ class UnsearchedWater {
   // The middles of the least searched stretches of water, well apart, best first.
   [[nodiscard]] std::vector<LocalPoint> freshest(int count) const;
 
+  // Water near home can be searched on the way back, so until then the rest is worth more: by this
+  // share more at the far end than at home.
+  void favour_far_from(LocalPoint home, double share);
+
   void clear() { missed_.assign(missed_.size(), 0); }
 
  private:

@@ -101,10 +101,12 @@ void BenchmarkOcean::draw_patches(Random random, double hours) {
   }
 }
 
-std::vector<double> BenchmarkOcean::area() const {
+std::vector<double> BenchmarkOcean::area() const { return square({}, kHalfWidthM); }
+
+std::vector<double> BenchmarkOcean::square(LocalPoint centre, double half_width_m) const {
   std::vector<double> numbers;
   for (const LocalPoint corner : {LocalPoint{-1, -1}, {-1, 1}, {1, 1}, {1, -1}}) {
-    const auto [latitude, longitude] = frame_.to_geo(corner * kHalfWidthM);
+    const auto [latitude, longitude] = frame_.to_geo(centre + corner * half_width_m);
     numbers.insert(numbers.end(), {latitude, longitude});
   }
   return numbers;

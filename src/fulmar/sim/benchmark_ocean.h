@@ -58,6 +58,7 @@ class BenchmarkOcean {
   [[nodiscard]] UnixTime time() const { return time_; }
   [[nodiscard]] int wanted_class() const { return wanted_class_; }  // It rotates with the seed.
   [[nodiscard]] std::vector<double> area() const;                   // As Limits::area takes it.
+  [[nodiscard]] std::vector<double> square(LocalPoint centre, double half_width_m) const;
   [[nodiscard]] LocalPoint launch_point() const;
 
   // Moves the patches on. Time only goes forward; copy the ocean to look ahead.

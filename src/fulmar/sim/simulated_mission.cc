@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fulmar/mapping/hotspots.h"
+#include "fulmar/planning/lawnmower.h"
 #include "fulmar/sim/referee.h"
 
 namespace fulmar {
@@ -50,18 +51,25 @@ void credit_patches(const BenchmarkOcean& ocean, const VehicleTruth& vehicle, in
   }
 }
 
-// Returns the class that is scored: of the ocean's, the one that weighs most.
-int complete(MissionOptions& mission, const BenchmarkOcean& ocean) {
-  if (mission.classes.empty())
-    mission.classes.assign(kOceanClassNames.begin(), kOceanClassNames.end());
-  if (mission.limits.area.empty()) mission.limits.area = ocean.area();
-  if (mission.labels.empty()) mission.labels = {kOceanClassNames[ocean.wanted_class()]};
-  const std::vector<double> weights = numbers_by_class(mission.labels, mission.classes, "label");
-  return static_cast<int>(std::max_element(weights.begin(), weights.begin() + kOceanClasses) -
-                          weights.begin());
+std::vector<std::string> ocean_classes() {
+  return {kOceanClassNames.begin(), kOceanClassNames.end()};
+}
+
+// The ocean's own if the area holds it, and otherwise where the survey's first lane begins.
+LocalPoint launch_point(const Limits& limits, const BenchmarkOcean& ocean) {
+  const Area area = area_of(limits, ocean.frame());
+  if (area.is_safe(ocean.launch_point())) return ocean.launch_point();
+  const std::vector<LocalPoint> lanes = lawnmower(area, 3 * area.margin_m(), ocean.launch_point());
+  return lanes.empty() ? ocean.launch_point() : lanes.front();
 }
 
 }  // namespace
+
+int scored_class(const MissionOptions& mission, const BenchmarkOcean& ocean) {
+  if (mission.labels.empty()) return ocean.wanted_class();
+  const std::vector<double> weights = numbers_by_class(mission.labels, ocean_classes(), "label");
+  return static_cast<int>(std::ranges::max_element(weights) - weights.begin());
+}
 
 int SimulatedMissionReport::limit_violations() const {
   int total = 0;
@@ -73,13 +81,21 @@ SimulatedMissionReport simulate_mission(SimulatedMissionOptions options, Progres
                                         const SimulatedMissionHooks& hooks) {
   const Limits& limits = options.mission.limits;
   BenchmarkOcean ocean(options.seed, std::max(limits.hours, 6.0));
+  MissionOptions& mission = options.mission;
+  const int wanted = scored_class(mission, ocean);
+  const bool oracle = mission.strategy == "oracle";
+  mission.classes = ocean_classes();
+  if (oracle) mission.strategy = "adaptive";
+  if (limits.area.empty()) mission.limits.area = ocean.area();
+  if (mission.labels.empty()) mission.labels = {kOceanClassNames[wanted]};
+  MissionLoop loop(mission);
+  options.vehicle.launch_point = launch_point(limits, ocean);
+  options.vehicle.endurance_hours = limits.endurance_hours;
   SimulatedVehicle vehicle(ocean, options.seed, options.vehicle);
-  const int wanted = complete(options.mission, ocean);
-  MissionLoop loop(options.mission);
-  if (options.oracle) {
+  if (oracle) {
     loop.consult([&] { return true_hotspots(ocean, wanted, loop.observer().frame()); });
   }
-  Referee referee(limits, ocean.frame(), ocean.launch_point());
+  Referee referee(limits, ocean.frame(), vehicle.truth().position);
   MapScorer scorer(wanted, options.seed);
   Random patch_random(options.seed, 22);
   std::vector<int> by_patch(ocean.patches().size());

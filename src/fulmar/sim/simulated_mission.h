@@ -12,7 +12,7 @@ namespace fulmar {
 
 struct SimulatedMissionOptions {
   std::uint64_t seed = 1;
-  bool oracle = false;  // The planner is told every true patch of the wanted class.
+  // The strategy may also be "oracle": adaptive, but told every true patch of the wanted class.
   // Classes, area and wanted class are the ocean's, unless given. The map is told the classifier's
   // recall and confusion, as it would be from a validation.
   MissionOptions mission{.map = {.recall = 0.85, .confusion = 0.1}};
@@ -56,6 +56,9 @@ struct SimulatedMissionReport {
 
   [[nodiscard]] int limit_violations() const;
 };
+
+// Of the ocean's classes the one that weighs most; with no labels, the one that the seed picks.
+[[nodiscard]] int scored_class(const MissionOptions& mission, const BenchmarkOcean& ocean);
 
 // Drives the mission loop through the benchmark ocean in steps of one second, until it is home.
 // Throws Error if the mission cannot start or cannot get home.

@@ -53,7 +53,7 @@ SimulatedVehicle::SimulatedVehicle(BenchmarkOcean& ocean, std::uint64_t seed,
                                    const SimulatedVehicleOptions& options)
     : ocean_(ocean),
       options_(options),
-      truth_{.position = ocean.launch_point()},
+      truth_{.position = options.launch_point.value_or(ocean.launch_point())},
       dvl_random_(seed, 11),
       ctd_random_(seed, 12),
       camera_random_(seed, 13) {

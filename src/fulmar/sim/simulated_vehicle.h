@@ -20,6 +20,7 @@ struct SimulatedVehicleOptions {
   double confusion = 0.1;  // and that it gets one of the others.
   double avoidance = 0;    // The share of class 0 that escapes at 1.5 m/s. Fewer do when slower.
   bool bottom_lock = true;
+  std::optional<LocalPoint> launch_point;  // By default the ocean's.
 };
 
 struct VehicleTruth {
