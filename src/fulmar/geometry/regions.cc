@@ -89,12 +89,4 @@ double distance_outside(const Shape& shape, double x, double y) {
   return radii > 0 ? std::hypot(x, y) * (1 - 1 / radii) : -shape.minor_px / 2;
 }
 
-MaskLookup::MaskLookup(const Mask& mask) : mask_(mask) {
-  row_starts_.reserve(mask.back().y - mask.front().y + 2);
-  for (std::size_t run = 0; run < mask.size(); ++run) {
-    row_starts_.resize(mask[run].y - mask.front().y + 1, run);
-  }
-  row_starts_.push_back(mask.size());
-}
-
 }  // namespace fulmar

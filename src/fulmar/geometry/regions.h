@@ -53,23 +53,8 @@ struct RegionOptions {
 // Roughly how far a point lies outside a shape's ellipse, in pixels. Negative inside.
 [[nodiscard]] double distance_outside(const Shape& shape, double x, double y);
 
-// Answers quickly whether a mask, which must outlive it and not be empty, has a pixel.
-class MaskLookup {
- public:
-  explicit MaskLookup(const Mask& mask);
-
-  [[nodiscard]] bool has(int x, int y) const {
-    const auto row = static_cast<std::size_t>(y - mask_.front().y);
-    if (row >= row_starts_.size() - 1) return false;
-    for (std::size_t run = row_starts_[row]; run < row_starts_[row + 1]; ++run) {
-      if (x < mask_[run].end) return x >= mask_[run].begin;
-    }
-    return false;
-  }
-
- private:
-  const Mask& mask_;
-  std::vector<std::size_t> row_starts_;
-};
+[[nodiscard]] inline cv::Rect widened(cv::Rect box, int margin) {
+  return box - cv::Point(margin, margin) + cv::Size(2 * margin, 2 * margin);
+}
 
 }  // namespace fulmar

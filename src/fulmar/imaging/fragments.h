@@ -2,14 +2,15 @@
 
 #include <functional>
 
-#include "fulmar/imaging/outline.h"
+#include "fulmar/geometry/mask.h"
 
 namespace fulmar {
 
 // A clear animal stands out only in places, and would be counted many times. This joins regions
-// that lie close together, by a gap that grows with their size. Two plump, solid regions are never
-// joined: each is a whole object.
-[[nodiscard]] std::vector<Mask> join_fragments(
-    std::vector<Mask> regions, const std::function<const ContrastPatch&(cv::Rect)>& patch_of);
+// that lie close together, by a gap that grows with their size. Plump, solid regions of like
+// strength are never joined: each is a whole object. `peak_of` gives a region's highest contrast,
+// from 0 to 1.
+[[nodiscard]] std::vector<Mask> join_fragments(std::vector<Mask> regions,
+                                               const std::function<float(const Mask&)>& peak_of);
 
 }  // namespace fulmar

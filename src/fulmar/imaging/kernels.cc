@@ -9,6 +9,7 @@
   (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_SPR | HWY_AVX3_ZEN4 | HWY_AVX10_2 | HWY_ALL_SVE)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "fulmar/imaging/kernels.cc"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>  // IWYU pragma: keep
 #include <hwy/highway.h>
 
@@ -27,6 +28,15 @@ HWY_INLINE Levels constant(double level) {
 
 // For MulHigh, which multiplies by a number below 1.
 HWY_INLINE Levels fraction(double factor) { return constant(factor * 65536); }
+
+// The processor's own prefetching stops at each page, which halves the speed of a pass.
+template <std::size_t kBytes>
+HWY_INLINE void fetch_ahead(const void* reading) {
+  constexpr std::size_t kAhead = 4096;
+  for (std::size_t line = 0; line < kBytes; line += 64) {
+    hwy::Prefetch(static_cast<const char*>(reading) + kAhead + line);
+  }
+}
 
 struct VectorMargin {
   HWY_INLINE explicit VectorMargin(const Margin& margin)
@@ -63,6 +73,7 @@ template <class Channel, int kChannels, class Visit>
 HWY_INLINE void walk(const Channel* pixels, std::size_t count, Visit& visit) {
   std::size_t column = 0;
   for (; column + kLanes <= count; column += kLanes) {
+    fetch_ahead<kLanes * kChannels * sizeof(Channel)>(pixels + column * kChannels);
     visit(column, load_levels<Channel, kChannels>(pixels + column * kChannels), kLanes);
   }
   if (column == count) return;
@@ -85,6 +96,7 @@ HWY_INLINE void walk(PixelSpan pixels, Visit& visit) {
 }
 
 HWY_INLINE Levels load(const Level* from, std::size_t lanes) {
+  fetch_ahead<kLanes * sizeof(Level)>(from);
   return lanes == kLanes ? hn::LoadU(kTag, from) : hn::LoadN(kTag, from, lanes);
 }
 
@@ -155,6 +167,22 @@ void to_contrast(const Level* levels, const Level* background, std::size_t count
   }
 }
 
+Excess excess_over(const float* values, std::size_t count, float floor) {
+  // Four lanes on every processor, so that sums round alike aboard and ashore.
+  const hn::CappedTag<float, 4> real;
+  auto sum = hn::Zero(real);
+  auto highest = hn::Zero(real);
+  std::size_t found = 0;
+  for (std::size_t at = 0; at < count; at += hn::Lanes(real)) {
+    const auto value = hn::LoadN(real, values + at, count - at);
+    const auto counts = hn::And(hn::Ge(value, hn::Set(real, floor)), hn::FirstN(real, count - at));
+    sum = hn::Add(sum, hn::IfThenElseZero(counts, value));
+    highest = hn::Max(highest, value);
+    found += hn::CountTrue(real, counts);
+  }
+  return {hn::ReduceSum(real, sum), hn::ReduceMax(real, highest), found};
+}
+
 HWY_INLINE void order(Levels& low, Levels& high) {
   const Levels smaller = hn::Min(low, high);
   high = hn::Max(low, high);
@@ -213,6 +241,7 @@ namespace fulmar {
 HWY_EXPORT(to_levels);
 HWY_EXPORT(find_runs);
 HWY_EXPORT(to_contrast);
+HWY_EXPORT(excess_over);
 HWY_EXPORT(combine_keyframes);
 
 double Margin::at(double level) const {
@@ -229,6 +258,10 @@ std::size_t find_runs(PixelSpan pixels, const Level* background, const Foregroun
 void to_contrast(const Level* levels, const Level* background, std::size_t count,
                  const ForegroundRule& rule, float* contrast) {
   HWY_DYNAMIC_DISPATCH(to_contrast)(levels, background, count, rule, contrast);
+}
+
+Excess excess_over(const float* values, std::size_t count, float floor) {
+  return HWY_DYNAMIC_DISPATCH(excess_over)(values, count, floor);
 }
 
 void combine_keyframes(const std::array<const Level*, kKeyframeCount>& keyframes,

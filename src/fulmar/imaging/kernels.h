@@ -54,6 +54,15 @@ std::size_t find_runs(PixelSpan pixels, const Level* background, const Foregroun
 void to_contrast(const Level* levels, const Level* background, std::size_t count,
                  const ForegroundRule& rule, float* contrast);
 
+struct Excess {
+  float sum = 0;
+  float highest = 0;
+  std::size_t count = 0;
+};
+
+// Of the values that are at least `floor`.
+Excess excess_over(const float* values, std::size_t count, float floor);
+
 inline constexpr std::size_t kKeyframeCount = 7;
 
 struct CombineRule {

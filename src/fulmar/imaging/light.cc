@@ -7,7 +7,9 @@ namespace fulmar {
 namespace {
 
 constexpr int kProbeCount = 3000;
-constexpr double kOutlierDeviations = 3.3;
+// A narrow cut keeps the faint fringes and skirts of a crowded frame out of its noise.
+constexpr double kOutlierDeviations = 2;
+constexpr double kSdKeptByCut = 0.8796;  // Of a normal distribution.
 
 // The probes of one range of levels, with those that lie under objects set aside.
 struct ProbeGroup {
@@ -40,7 +42,7 @@ struct ProbeGroup {
       seen_sum += seen[index];
       ++count;
     }
-    sd = std::max(std::sqrt(squares / std::max(count, 1)), least_sd);
+    sd = std::max(std::sqrt(squares / std::max(count, 1)) / kSdKeptByCut, least_sd);
   }
 };
 
@@ -82,7 +84,7 @@ LightFit fit_light(std::span<const Probe> probes, std::span<const float> seen, d
   LightFit fit{has_light ? quantile(ratios, 0.5) : 1};
   dim.guess_noise(fit.gain);
   bright.guess_noise(fit.gain);
-  for (int round = 0; round < 3; ++round) {
+  for (int round = 0; round < 5; ++round) {
     dim.refine(fit.gain, least_sd);
     bright.refine(fit.gain, least_sd);
     const double reference_sum = dim.reference_sum + bright.reference_sum;

@@ -6,6 +6,7 @@
 #include "fulmar/geometry/regions.h"
 #include "fulmar/imaging/fragments.h"
 #include "fulmar/imaging/levels.h"
+#include "fulmar/imaging/outline.h"
 #include "fulmar/imaging/segment.h"
 
 namespace fulmar {
@@ -32,17 +33,21 @@ MeasuredCrop measure_crop(const cv::Mat& pixels) {
   cv::Mat_<Level> levels;
   to_levels(pixels, levels);
 
-  ContrastPatch patch;
-  levels.convertTo(patch.contrast, CV_32F, 1, -background);
-  const bool bright = measured.crop.dark_field = patch.contrast.dot(cv::abs(patch.contrast)) > 0;
-  if (!bright) patch.contrast *= -1;
-  patch.noise = std::max(rim_noise(levels, background), step);
+  cv::Mat_<float> contrast;
+  levels.convertTo(contrast, CV_32F, 1, -background);
+  const bool bright = measured.crop.dark_field = contrast.dot(cv::abs(contrast)) > 0;
+  const double noise = std::max(rim_noise(levels, background), step);
+  ContrastPatch patch{.origin = {-1, -1}};
   patch.threshold =
-      std::max(options.noise_deviations * patch.noise, options.min_contrast / 2 * background);
+      std::max(options.noise_deviations * noise, options.min_contrast / 2 * background);
+  cv::copyMakeBorder(bright ? contrast : -contrast, patch.contrast, 1, 1, 1, 1,
+                     cv::BORDER_CONSTANT);
 
-  const std::vector<Mask> regions = join_fragments(
-      connected_regions(mask_from_image(patch.contrast > patch.threshold), {.min_area_px = 4}),
-      [&](cv::Rect /*window*/) -> const ContrastPatch& { return patch; });
+  // Every part of a picture of one object is taken as equally clear.
+  const Mask foreground = mask_from_image(patch.contrast > patch.threshold, patch.origin);
+  const std::vector<Mask> regions =
+      join_fragments(connected_regions(foreground, {.min_area_px = 4}),
+                     [](const Mask& /*region*/) { return 0.5F; });
   if (regions.empty()) return measured;
   const auto& largest =
       *std::ranges::max_element(regions, {}, [](const Mask& m) { return area(m); });

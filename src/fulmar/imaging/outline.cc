@@ -2,101 +2,156 @@
 
 #include <algorithm>
 #include <array>
-#include <opencv2/imgproc.hpp>
 #include <span>
 
 #include "fulmar/geometry/regions.h"
+#include "fulmar/imaging/kernels.h"
 
 namespace fulmar {
 namespace {
 
 constexpr float kPlateauShare = 0.8F;
+constexpr double kLargestBlurredPx = 24;
 
-// Reads a patch in mask coordinates. Beyond its edge the nearest pixel repeats.
-struct Field {
-  const cv::Mat_<float>& values;
-  cv::Point origin;
-
-  [[nodiscard]] const float* row(int y) const {
-    return values[std::clamp(y - origin.y, 0, values.rows - 1)];
-  }
-  [[nodiscard]] int column(int x) const { return std::clamp(x - origin.x, 0, values.cols - 1); }
-  [[nodiscard]] float at(int x, int y) const { return row(y)[column(x)]; }
-  [[nodiscard]] std::span<const float> along(const PixelRun& run) const {
-    return {row(run.y) + column(run.begin), static_cast<std::size_t>(run.end - run.begin)};
-  }
-};
-
-// The mean of the values near the top, which noise does not lift as it lifts the maximum.
-float plateau_of(const Field& field, const Mask& region) {
-  float plateau = 0;
-  for (const PixelRun& run : region)
-    plateau = std::max(plateau, std::ranges::max(field.along(run)));
-  for (int round = 0; round < 4 && plateau > 0; ++round) {
-    float sum = 0;
-    int count = 0;
-    for (const PixelRun& run : region) {
-      for (const float value : field.along(run)) {
-        const bool near_top = value >= kPlateauShare * plateau;
-        sum += near_top ? value : 0;
-        count += near_top ? 1 : 0;
-      }
-    }
-    const float before = std::exchange(plateau, sum / count);
-    if (plateau > 0.995F * before) break;
-  }
-  return plateau;
+std::span<const float> along(const ContrastPatch& patch, const PixelRun& run) {
+  return {&patch.contrast(run.y - patch.origin.y, run.begin - patch.origin.x),
+          static_cast<std::size_t>(run.end - run.begin)};
 }
 
-class EdgeRule {
- public:
-  EdgeRule(const Field& field, float plateau, float threshold)
-      : field_(field), plateau_(plateau), threshold_(threshold) {}
+struct Heights {
+  float peak = 0;
+  float plateau = 0;
+  float total = 0;
+};
 
-  // The contrast at which the edge lies, as seen from this pixel.
-  [[nodiscard]] float level_from(int x, int y, float value) const {
-    // Past twice its own value a pixel is outside whatever follows; only near misses need the top.
-    const float enough = std::min(0.5F * plateau_, 4 * value);
-    while (value < enough) {
-      int best_x = x;
-      int best_y = y;
-      for (int near_y = y - 1; near_y <= y + 1; ++near_y) {
-        const float* row = field_.row(near_y);
-        for (int near_x = x - 1; near_x <= x + 1; ++near_x) {
-          const float near = row[field_.column(near_x)];
-          if (near <= value) continue;
-          value = near;
-          best_x = near_x;
-          best_y = near_y;
-        }
-      }
-      // A top that barely clears the threshold may be noise on the skirt of something stronger.
-      if (best_x == x && best_y == y) return value >= 2 * threshold_ ? value / 2 : plateau_ / 2;
-      x = best_x;
-      y = best_y;
+// The plateau is the mean of the values near the top, which noise does not lift as it lifts the
+// peak.
+Heights heights_of(const ContrastPatch& patch, const Mask& region) {
+  thread_local std::vector<float> values;
+  values.clear();
+  for (const PixelRun& run : region) {
+    const auto row = along(patch, run);
+    values.insert(values.end(), row.begin(), row.end());
+  }
+  const Excess all = excess_over(values.data(), values.size(), -INFINITY);
+  Heights heights{.peak = all.highest, .plateau = all.highest, .total = all.sum};
+  for (int round = 0; round < 4 && heights.plateau > 0; ++round) {
+    const Excess top = excess_over(values.data(), values.size(), kPlateauShare * heights.plateau);
+    heights.plateau = top.sum / top.count;
+  }
+  return heights;
+}
+
+// Takes the skirt off a region from the outside in, so the work follows its outline, not its area.
+class SkirtPeeler {
+ public:
+  SkirtPeeler(const ContrastPatch& patch, float plateau)
+      : patch_(patch),
+        values_(patch.contrast[0]),
+        stride_(patch.contrast.cols),
+        half_plateau_(plateau / 2),
+        least_top_(std::max(2 * patch.threshold, 0.17F * plateau)) {}
+
+  Mask peel(const Mask& region) {
+    const Mask filled = fill_holes(region);
+    states_.assign(patch_.contrast.total(), kOutside);
+    for (const PixelRun& run : filled) {
+      std::fill_n(&states_[index_of(run.begin, run.y)], run.end - run.begin, kUnseen);
     }
-    return plateau_ / 2;
+    visited_.clear();
+    for (const PixelRun& run : filled) {
+      const int first = index_of(run.begin, run.y);
+      const int last = first + run.end - run.begin - 1;
+      for (int at = first; at <= last; ++at) {
+        const bool exposed = std::min(states_[at - stride_], states_[at + stride_]) == kOutside;
+        if (exposed || at == first || at == last) visit(at);
+      }
+    }
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows as it is walked.
+    for (std::size_t next = 0; next < visited_.size(); ++next) {
+      const int at = visited_[next].at;
+      visited_[next].level = edge_level(at);
+      if (values_[at] >= visited_[next].level) continue;
+      states_[at] = kOutside;
+      for (const int step : {-1, 1, -stride_, stride_}) visit(at + step);
+    }
+    Mask mask;
+    mask.reserve(filled.size());
+    for (const PixelRun& run : filled) {
+      const std::uint8_t* row = &states_[index_of(run.begin, run.y)];
+      const int length = run.end - run.begin;
+      for (int end = 0; end < length;) {
+        int begin = end;
+        while (begin < length && row[begin] == kOutside) ++begin;
+        end = static_cast<int>(std::find(row + begin, row + length, kOutside) - row);
+        if (end > begin) mask.push_back({run.y, run.begin + begin, run.begin + end});
+      }
+    }
+    return mask;
   }
 
-  // The share of a pixel inside the edge, from its distance to it along the slope.
-  [[nodiscard]] float cover(int x, int y, float value, float level) const {
-    const float across = field_.at(x + 1, y) - field_.at(x - 1, y);
-    const float down = field_.at(x, y + 1) - field_.at(x, y - 1);
-    const float slope = std::sqrt(across * across + down * down) / 2;
-    return std::clamp(0.5F + (value - level) / std::max(slope, 1e-6F), 0.0F, 1.0F);
+  // A pixel beside the edge counts by its share inside, from its distance along the slope.
+  void add_edge_shares(ShapeMoments& moments) const {
+    for (const auto [at, level] : visited_) {
+      const float above = values_[at] - level;
+      const float across = values_[at + 1] - values_[at - 1];
+      const float down = values_[at + stride_] - values_[at - stride_];
+      const float slope_squared = (across * across + down * down) / 4;
+      if (4 * above * above >= slope_squared) continue;
+      const float share = (above >= 0 ? -0.5F : 0.5F) + above / std::sqrt(slope_squared);
+      const int row = at / stride_;
+      moments.add(patch_.origin.x + at - row * stride_, patch_.origin.y + row, share);
+    }
   }
 
  private:
-  const Field& field_;
-  float plateau_;
-  float threshold_;
+  enum State : std::uint8_t { kOutside, kUnseen, kSeen };
+  struct Visit {
+    int at;
+    float level;
+  };
+
+  [[nodiscard]] int index_of(int x, int y) const {
+    return (y - patch_.origin.y) * stride_ + x - patch_.origin.x;
+  }
+
+  void visit(int at) {
+    if (states_[at] != kUnseen) return;
+    states_[at] = kSeen;
+    visited_.push_back({at, 0});
+  }
+
+  // The contrast at which the edge lies, as seen from this pixel.
+  [[nodiscard]] float edge_level(int at) const {
+    // Far past twice its own value a pixel is outside whatever follows.
+    const float enough = std::min(half_plateau_, 4 * values_[at]);
+    const std::array steps = {-stride_ - 1, -stride_, -stride_ + 1, -1, 1,
+                              stride_ - 1,  stride_,  stride_ + 1};
+    for (float value = values_[at]; value < enough;) {
+      float highest = value;
+      for (const int step : steps) highest = std::max(highest, values_[at + step]);
+      if (highest >= enough) break;
+      if (highest == value) return value >= least_top_ ? value / 2 : half_plateau_;
+      at += *std::ranges::find(steps, highest, [&](int step) { return values_[at + step]; });
+      value = highest;
+    }
+    return half_plateau_;
+  }
+
+  const ContrastPatch& patch_;
+  const float* values_;
+  int stride_;
+  float half_plateau_;
+  float least_top_;  // A lower one is noise or a halo on the skirt of something stronger.
+  static inline thread_local std::vector<std::uint8_t> states_;
+  static inline thread_local std::vector<Visit> visited_;
 };
 
 // The factor that takes the half-contrast area of a small blurred disc to its true area. Blur that
 // nears the disc's radius lowers its plateau and widens it. That shows in `sharpness`: area times
 // plateau over total contrast, 1 for a sharp disc. The table is a Gaussian blur of 0.3 to 0.65
 // radii.
-double unblurring(double sharpness, double area_px) {
+double unblurring(double sharpness, double esd_px) {
   constexpr std::array<std::pair<double, double>, 8> kTable = {{{0.7626, 0.7493},
                                                                 {0.7712, 0.8033},
                                                                 {0.7822, 0.8552},
@@ -110,80 +165,28 @@ double unblurring(double sharpness, double area_px) {
                                                &std::pair<double, double>::first);
   const auto* below = above - 1;
   const double along = std::max(sharpness - below->first, 0.0) / (above->first - below->first);
-  // A large object with a soft profile is soft, not blurred: take off one pixel of diameter at
-  // most.
-  const double least = std::pow(std::max(1 - 1 / Shape{.area_px = area_px}.esd_px(), 0.0), 2);
+  // A large object with a soft profile is soft, not blurred: it loses a pixel at most.
+  const double most_px = std::min((kLargestBlurredPx - esd_px) / 8, 1.0);
+  const double least = std::pow(std::max(1 - most_px / esd_px, 0.0), 2);
   return std::max(std::lerp(below->second, above->second, along), least);
 }
 
-// The contrast of the region and of its skirt below the threshold, other objects aside.
-double total_contrast(const Field& field, const Mask& region, float threshold) {
-  float total = 0;
-  for (int y = 0; y < field.values.rows; ++y) {
-    for (const float value : std::span(field.values[y], field.values.cols)) {
-      total += value <= threshold ? value : 0;
-    }
-  }
-  for (const PixelRun& run : region) {
-    for (const float value : field.along(run)) total += value > threshold ? value : 0;
-  }
-  return total;
-}
-
-std::optional<Outline> trace(const Field& field, const Mask& region, float threshold) {
-  Outline outline{.contrast = plateau_of(field, region)};
-  const EdgeRule rule(field, outline.contrast, threshold);
-  struct EdgePixel {
-    cv::Point at;
-    float cover;
-    bool inside;
+// Of the region and of its skirt below the threshold.
+double total_contrast(const ContrastPatch& patch, const Heights& heights) {
+  // The tail of a blurred spot holds up to threshold / peak of its contrast.
+  if (!patch.has_skirt) return heights.total / (1 - 0.55 * patch.threshold / heights.peak);
+  const auto sum_from = [&](float floor) {
+    return excess_over(patch.contrast[0], patch.contrast.total(), floor).sum;
   };
-  std::vector<EdgePixel> edge;
-  edge.reserve(8 * region.size());
-  Mask inside;
-  inside.reserve(region.size());
-  for (const PixelRun& run : region) {
-    int x = run.begin;
-    for (const float value : field.along(run)) {
-      const bool on_plateau = value >= kPlateauShare * outline.contrast;
-      const float level = on_plateau ? 0 : rule.level_from(x, run.y, value);
-      const bool is_inside = value >= level;
-      if (is_inside) add_pixel(inside, x, run.y);
-      if (!on_plateau && value > level / 3) {
-        edge.push_back({{x, run.y}, rule.cover(x, run.y, value, level), is_inside});
-      }
-      ++x;
-    }
-  }
-  if (inside.empty()) return std::nullopt;
-  outline.mask = fill_holes(std::move(inside));
-
-  ShapeMoments moments;
-  for (const PixelRun& run : outline.mask) moments.add(run);
-  const MaskLookup mask(outline.mask);
-  for (const auto& [at, cover, was_inside] : edge) {
-    if (cover == (was_inside ? 1 : 0)) continue;
-    const bool in_mask = mask.has(at.x, at.y);
-    const int neighbours = mask.has(at.x - 1, at.y) + mask.has(at.x + 1, at.y) +
-                           mask.has(at.x, at.y - 1) + mask.has(at.x, at.y + 1);
-    if (neighbours != (in_mask ? 4 : 0)) moments.add(at.x, at.y, in_mask ? cover - 1 : cover);
-  }
-  Shape& shape = outline.shape = moments.shape();
-  const double sharpness =
-      shape.area_px * outline.contrast / total_contrast(field, region, threshold);
-  const double factor = unblurring(sharpness, shape.area_px);
-  shape.area_px *= factor;
-  shape.major_px *= std::sqrt(factor);
-  shape.minor_px *= std::sqrt(factor);
-  return outline;
+  return heights.total + sum_from(-INFINITY) - sum_from(patch.threshold);
 }
 
 // Where a mask falls into plump, separate pieces and nothing else, those are separate objects.
 std::vector<Shape> solid_pieces(const Outline& outline, const Mask& region) {
-  if (has_one_run_a_row(outline.mask) && bounds(outline.mask).height == std::ssize(outline.mask) &&
-      outline.shape.minor_px > 0.8 * outline.shape.major_px) {
-    return {};
-  }
+  const auto breaks = [](const PixelRun& above, const PixelRun& run) {
+    return run.y != above.y + 1 || run.begin > above.end || run.end < above.begin;
+  };
+  if (std::ranges::adjacent_find(outline.mask, breaks) == outline.mask.end()) return {};
   std::vector<Shape> pieces;
   double skirt_px = 0;
   for (const Mask& piece : connected_regions(outline.mask)) {
@@ -197,8 +200,28 @@ std::vector<Shape> solid_pieces(const Outline& outline, const Mask& region) {
   return area(region) <= skirt_px ? pieces : std::vector<Shape>{};
 }
 
-std::vector<Outline> trace_pieces(const Field& field, const Mask& region, float threshold) {
-  std::optional<Outline> whole = trace(field, region, threshold);
+}  // namespace
+
+std::optional<Outline> trace_outline(const ContrastPatch& patch, const Mask& region) {
+  const Heights heights = heights_of(patch, region);
+  SkirtPeeler peeler(patch, heights.plateau);
+  Outline outline{.mask = peeler.peel(region), .contrast = heights.plateau};
+  if (outline.mask.empty()) return std::nullopt;
+  ShapeMoments moments;
+  for (const PixelRun& run : outline.mask) moments.add(run);
+  peeler.add_edge_shares(moments);
+  Shape& shape = outline.shape = moments.shape();
+  if (shape.esd_px() >= kLargestBlurredPx) return outline;
+  const double factor =
+      unblurring(shape.area_px * heights.plateau / total_contrast(patch, heights), shape.esd_px());
+  shape.area_px *= factor;
+  shape.major_px *= std::sqrt(factor);
+  shape.minor_px *= std::sqrt(factor);
+  return outline;
+}
+
+std::vector<Outline> trace_outlines(const ContrastPatch& patch, const Mask& region) {
+  std::optional<Outline> whole = trace_outline(patch, region);
   if (!whole) return {};
   const std::vector<Shape> pieces = solid_pieces(*whole, region);
   std::vector<Outline> outlines;
@@ -215,36 +238,9 @@ std::vector<Outline> trace_pieces(const Field& field, const Mask& region, float 
     }
   }
   for (const Mask& share : shares) {
-    if (auto outline = trace(field, share, threshold)) outlines.push_back(std::move(*outline));
+    if (auto outline = trace_outline(patch, share)) outlines.push_back(std::move(*outline));
   }
   return outlines;
-}
-
-}  // namespace
-
-std::optional<Outline> trace_outline(const ContrastPatch& patch, const Mask& region) {
-  return trace({patch.contrast, patch.origin}, region, patch.threshold);
-}
-
-std::vector<Outline> trace_outlines(const ContrastPatch& patch, const Mask& region) {
-  const Field field{patch.contrast, patch.origin};
-  constexpr float kNoisyBelowDeviations = 12;
-  const auto is_strong = [&](const PixelRun& run) {
-    return std::ranges::max(field.along(run)) > (kNoisyBelowDeviations + 2) * patch.noise;
-  };
-  if (std::ranges::any_of(region, is_strong)) return trace_pieces(field, region, patch.threshold);
-
-  // A faint object's half-contrast edge is down in the noise. Smoothing lifts it out.
-  constexpr float kNoiseLeft = 0.4F;
-  cv::Mat_<float> smoothed;
-  cv::GaussianBlur(patch.contrast, smoothed, {3, 3}, 0);
-  const float threshold = patch.threshold * kNoiseLeft;
-  Mask grown;
-  for (const Mask& part : connected_regions(mask_from_image(smoothed > threshold, patch.origin))) {
-    if (overlap(part, region) > 0) grown.insert(grown.end(), part.begin(), part.end());
-  }
-  std::ranges::sort(grown);
-  return trace_pieces({smoothed, patch.origin}, grown, threshold);
 }
 
 }  // namespace fulmar

@@ -12,12 +12,13 @@
 
 namespace fulmar {
 
-// The surroundings of one object. Contrast is 0 on the background and positive on objects.
+// The surroundings of one object, reaching at least a pixel beyond it on every side. Contrast is 0
+// on the background and positive on objects.
 struct ContrastPatch {
   cv::Mat_<float> contrast;
-  cv::Point origin;     // Of its first pixel, in the coordinates of masks.
-  float threshold = 0;  // Contrast above this is not noise.
-  float noise = 0;      // One standard deviation.
+  cv::Point origin;       // Of its first pixel, in the coordinates of masks.
+  bool has_skirt = true;  // If not, everything under the threshold has been left at 0.
+  float threshold = 0;    // Contrast above this is not noise.
 };
 
 struct Outline {

@@ -5,15 +5,12 @@
 #include <algorithm>
 
 #include "fulmar/geometry/regions.h"
+#include "fulmar/imaging/foreground.h"
 #include "fulmar/imaging/fragments.h"
 #include "fulmar/imaging/levels.h"
-#include "fulmar/imaging/outline.h"
 
 namespace fulmar {
 namespace {
-
-constexpr int kPatchMarginPx = 4;
-constexpr int kSurePixels = 12;  // So many pixels above the threshold are never noise.
 
 void reject(SegmentReport& report, std::string status, std::string reason) {
   report.status = std::move(status);
@@ -72,144 +69,44 @@ LightFit judge_light(const cv::Mat& frame, const Background& background, Segment
   return light;
 }
 
-// Stops early, with the rows so far, once more than `most_px` stand out.
-Mask find_foreground(const cv::Mat& frame, const Background& background, const ForegroundRule& rule,
-                     double most_px) {
-  const cv::Rect region = background.usable.region();
-  // A clipped pixel is darker than a bright flash predicts, and yet no object.
-  const bool skip_clipped = background.saturation && !rule.bright_objects;
-  std::vector<int> edges(region.width + 1);
-  Mask foreground;
-  double area_px = 0;
-  for (int y = region.y; y < region.br().y && area_px <= most_px; ++y) {
-    const std::size_t count = find_runs(pixel_span(frame, y, region.x, region.width),
-                                        background.levels[y - region.y], rule, edges.data());
-    for (std::size_t edge = 0; edge < count; edge += 2) {
-      const PixelRun run{y, region.x + edges[edge], region.x + edges[edge + 1]};
-      if (!skip_clipped) {
-        foreground.push_back(run);
-        area_px += run.end - run.begin;
+void measure(Foreground& foreground, const Mask& region, const Background& background,
+             const SegmentOptions& options, std::vector<FoundObject>& objects) {
+  const cv::Rect extent = bounds(region);
+  std::vector<Outline> outlines = foreground.outlines(region);
+  for (Outline& outline : outlines) {
+    if (outline.shape.area_px < options.min_area_px) continue;
+    const cv::Rect box = bounds(outline.mask);
+    const bool cut = background.usable.touches_border(box);
+    objects.push_back({.mask = std::move(outline.mask),
+                       .shape = outline.shape,
+                       .extent = outlines.size() == 1 ? extent | box : box,
+                       .contrast = outline.contrast,
+                       .touches_border = cut,
+                       .weight = cut ? 0 : background.usable.border_weight(box.size())});
+  }
+}
+
+// Two faint regions can grow into the same object, and one object can lie in another's hole.
+void drop_overlapped(std::vector<FoundObject>& objects) {
+  std::ranges::stable_sort(objects, {},
+                           [](const FoundObject& object) { return object.mask.front(); });
+  std::vector<bool> dropped(objects.size());
+  for (std::size_t one = 0; one < objects.size(); ++one) {
+    const int last_row = objects[one].mask.back().y;
+    for (auto other = one + 1; other < objects.size() && objects[other].mask.front().y <= last_row;
+         ++other) {
+      if ((objects[one].extent & objects[other].extent).empty() ||
+          overlap(objects[one].mask, objects[other].mask) == 0) {
         continue;
       }
-      for (int x = run.begin; x < run.end; ++x) {
-        if (brightest_channel_at(frame, {x, y}) >= *background.saturation) continue;
-        add_pixel(foreground, x, y);
-        ++area_px;
-      }
+      dropped[objects[one].shape.area_px < objects[other].shape.area_px ? one : other] = true;
     }
   }
-  return foreground;
+  for (std::size_t index = 0; index < objects.size(); ++index) {
+    if (dropped[index]) objects[index].mask.clear();
+  }
+  std::erase_if(objects, [](const FoundObject& object) { return object.mask.empty(); });
 }
-
-cv::Rect widened(cv::Rect box, int margin) {
-  return box - cv::Point(margin, margin) + cv::Size(2 * margin, 2 * margin);
-}
-
-// One frame held against its background.
-class Comparison {
- public:
-  Comparison(const cv::Mat& frame, const Background& background, const LightFit& light,
-             const SegmentOptions& options)
-      : frame_(frame),
-        background_(background),
-        region_(background.usable.region()),
-        light_(light),
-        options_(options),
-        rule_{light.gain, light.deviations(options.noise_deviations), background.bright_objects} {
-    rule_.margin.share = options.min_contrast / 2;
-  }
-
-  [[nodiscard]] const ForegroundRule& rule() const { return rule_; }
-
-  // Valid until the next call.
-  const ContrastPatch& patch(cv::Rect window) {
-    window &= region_;
-    levels_.resize(window.width);
-    contrast_.resize(std::max<std::size_t>(contrast_.size(), window.area()));
-    patch_.contrast = cv::Mat_<float>(window.height, window.width, contrast_.data());
-    patch_.origin = window.tl();
-    for (int row = 0; row < window.height; ++row) {
-      to_levels(pixel_span(frame_, window.y + row, window.x, window.width), levels_.data());
-      to_contrast(levels_.data(), &clear(window.tl() + cv::Point(0, row)), window.width, rule_,
-                  patch_.contrast[row]);
-    }
-    // The brightest of a few places, since any one may lie on dirt or outside the usable area.
-    const cv::Point last = window.br() - cv::Point(1, 1);
-    level_ =
-        rule_.gain * std::max({clear(window.tl()), clear(last), clear((window.tl() + last) / 2),
-                               clear({window.x, last.y}), clear({last.x, window.y}), Level{1}});
-    const double unit = rule_.bright_objects ? 1 : level_;
-    patch_.threshold = rule_.margin.at(level_) / unit;
-    patch_.noise = light_.noise.at(level_) / unit;
-    return patch_;
-  }
-
-  // Whether some pixel stands out far enough, and does so against all the background around it:
-  // the edge of dirt that shakes by a pixel or two does not.
-  [[nodiscard]] bool is_object(const Mask& region) const {
-    const double deviations = (area(region) >= kSurePixels ? 1 : 2) * options_.noise_deviations;
-    const double side = rule_.bright_objects ? 1 : -1;
-    const auto stands_out = [&](cv::Point at) {
-      const double level = level_at(frame_, at);
-      const double expected = rule_.gain * clear(at);
-      const double noise = light_.noise.at(expected);
-      if (side * (level - expected) <
-          std::max(deviations * noise, options_.min_contrast * expected)) {
-        return false;
-      }
-      const cv::Rect around = widened({at, cv::Size(1, 1)}, 2) & region_;
-      for (int y = around.y; y < around.br().y; ++y) {
-        for (int x = around.x; x < around.br().x; ++x) {
-          const double near = rule_.gain * clear({x, y});
-          if (near > 0 && side * (level - near) < rule_.margin.at(near)) return false;
-        }
-      }
-      return true;
-    };
-    // From the middle row on, where an object is strongest.
-    for (std::size_t index = 0; index < region.size(); ++index) {
-      const PixelRun& run = region[(index + region.size() / 2) % region.size()];
-      for (int x = run.begin; x < run.end; ++x) {
-        if (stands_out({x, run.y})) return true;
-      }
-    }
-    return false;
-  }
-
-  void measure(const Mask& region, std::vector<FoundObject>& objects) {
-    const cv::Rect extent = bounds(region);
-    std::vector<Outline> outlines = trace_outlines(patch(widened(extent, kPatchMarginPx)), region);
-    for (Outline& outline : outlines) {
-      if (outline.shape.area_px < options_.min_area_px) continue;
-      const cv::Rect box = bounds(outline.mask);
-      const bool cut = background_.usable.touches_border(box);
-      objects.push_back({.mask = std::move(outline.mask),
-                         .shape = outline.shape,
-                         .extent = outlines.size() == 1 ? extent | box : box,
-                         .contrast = rule_.bright_objects
-                                         ? outline.contrast / (outline.contrast + level_)
-                                         : outline.contrast,
-                         .touches_border = cut,
-                         .weight = cut ? 0 : background_.usable.border_weight(box.size())});
-    }
-  }
-
- private:
-  [[nodiscard]] const Level& clear(cv::Point at) const {
-    return background_.levels(at - region_.tl());
-  }
-
-  const cv::Mat& frame_;
-  const Background& background_;
-  cv::Rect region_;
-  LightFit light_;
-  const SegmentOptions& options_;
-  ForegroundRule rule_;
-  std::vector<Level> levels_;
-  std::vector<float> contrast_;
-  ContrastPatch patch_;
-  double level_ = 0;  // Of the background in the latest patch.
-};
 
 }  // namespace
 
@@ -248,23 +145,25 @@ SegmentReport segment_frame(const cv::Mat& frame, const Background& background,
   const LightFit light = judge_light(frame, background, report);
   if (report.status != "ok") return report;
 
-  Comparison comparison(frame, background, light, options);
   const double usable_px = background.usable.area_px();
   // Blur and fringes stand out too, and are not cover. Past this much, cover must be too high.
   const double most_px = std::min(2 * options.max_coverage_percent / 100, 1.0) * usable_px;
-  const Mask foreground = find_foreground(frame, background, comparison.rule(), most_px);
+  Foreground foreground(frame, background, light, options, most_px);
   const int least_px = static_cast<int>(std::min(options.min_area_px / 2, 4.0));
-  std::vector<Mask> regions = connected_regions(foreground, {.min_area_px = least_px});
-  const bool flooded = area(foreground) > most_px || std::ssize(regions) > 4 * options.max_objects;
+  std::vector<Mask> regions = connected_regions(foreground.mask(), {.min_area_px = least_px});
+  const auto foreground_px = static_cast<double>(area(foreground.mask()));
+  const bool flooded = foreground_px > most_px || std::ssize(regions) > 20 * options.max_objects;
   report.regions = regions.size();
-  report.coverage = area(foreground) / usable_px;
+  report.coverage = foreground_px / usable_px;
   if (!flooded) {
-    const auto patch_of = [&](cv::Rect window) -> const ContrastPatch& {
-      return comparison.patch(window);
-    };
-    for (const Mask& region : join_fragments(std::move(regions), patch_of)) {
-      if (comparison.is_object(region)) comparison.measure(region, report.objects);
+    // In a dark field the share of light stopped has no meaning; full scale stands in for it.
+    const double full = background.bright_objects ? 255 * kLevelsPer8BitStep : 1;
+    const auto peak_of = [&](const Mask& region) { return foreground.peak(region) / full; };
+    for (const Mask& region : join_fragments(std::move(regions), peak_of)) {
+      if (foreground.is_object(region))
+        measure(foreground, region, background, options, report.objects);
     }
+    drop_overlapped(report.objects);
     report.regions = report.objects.size();
     report.coverage = 0;
     for (const FoundObject& object : report.objects) report.coverage += object.shape.area_px;

@@ -54,10 +54,10 @@ std::vector<FrameSource> open_sources(const std::vector<Path>& inputs, const Fra
 SampleRecord sample_for(const Dataset& dataset, const FrameSource& source) {
   const std::string fingerprint = fingerprint_of(source.list);
   const auto stored_name = dataset.value<std::string>(
-      "SELECT name FROM samples WHERE instrument = 'camera' AND (source = ?1 OR fingerprint = ?2) "
+      "SELECT name FROM samples WHERE instrument = ?3 AND (source = ?1 OR fingerprint = ?2) "
       "ORDER BY source = ?1 DESC",
-      source.origin.native(), fingerprint);
-  SampleRecord sample{.instrument = "camera"};
+      source.origin.native(), fingerprint, kCameraInstrument);
+  SampleRecord sample{.instrument = std::string(kCameraInstrument)};
   if (stored_name) {
     sample = *find_sample(dataset, *stored_name);
   } else {

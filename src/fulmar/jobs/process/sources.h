@@ -5,6 +5,9 @@
 
 namespace fulmar {
 
+// The instrument of every sample that `process` makes.
+inline constexpr std::string_view kCameraInstrument = "camera";
+
 // The frames of one sample.
 struct FrameSource {
   Path origin;  // The folder, or the video. Absolute.
