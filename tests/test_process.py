@@ -1,5 +1,6 @@
 """`process`, on frames drawn here and not by fulmar's own simulator."""
 
+import contextlib
 import datetime
 import resource
 import signal
@@ -54,6 +55,14 @@ def objects_of(fulmar, dataset, columns=("frame", "x_px", "y_px", "area_px", "la
 
 def sizes_of(fulmar, dataset):
     return np.array(objects_of(fulmar, dataset, ("x_px", "y_px", "area_px")), dtype=float)
+
+
+def stored_frames(dataset):
+    try:
+        with contextlib.closing(sqlite3.connect(f"file:{dataset}?mode=rw", uri=True)) as opened:
+            return opened.execute("SELECT count(*) FROM frames").fetchone()[0]
+    except sqlite3.OperationalError:
+        return 0
 
 
 @pytest.fixture
@@ -129,16 +138,16 @@ def test_threads_shards_and_added_frames_change_nothing(fulmar, tmp_path, out):
 def test_the_same_command_resumes_after_a_kill(fulmar, tmp_path, out):
     folder = write_frames(tmp_path / "in", range(4))
     sources = sorted(folder.iterdir())
-    for number in range(4, 6000):
+    for number in range(4, 4000):
         (folder / f"{stem(number)}.silc").hardlink_to(sources[number % 3])
     command = ["process", folder, "--out", out, "--model", "none", "--threads", "1"]
     with subprocess.Popen([fulmar.program, *command], stderr=subprocess.DEVNULL) as running:
-        log = out.with_name("out.fulmar-wal")
-        while running.poll() is None and not (log.exists() and log.stat().st_size > 300_000):
-            time.sleep(0.005)
+        while running.poll() is None and stored_frames(out) == 0:
+            time.sleep(0.02)
         running.send_signal(signal.SIGKILL)
-    kept = len(fulmar.rows("table", out, "frames"))
-    assert fulmar.json(*command)["frames_analysed"] == 6000 - kept
+    kept = stored_frames(out)
+    assert kept > 0
+    assert fulmar.json(*command)["frames_analysed"] == 4000 - kept
     assert {row["objects"] for row in fulmar.rows("table", out, "frames")} == {"3"}
 
 

@@ -108,7 +108,9 @@ bool Foreground::stands_out(cv::Point at, double deviations) const {
       if (near > 0 && side * rule_.gain * near > side * nearest) nearest = rule_.gain * near;
     }
   }
-  return side * (level - nearest) >= rule_.margin.at(nearest);
+  // In a dark field dirt glows with each flash, whose strength the field does not show.
+  const double glow = rule_.bright_objects ? nearest - rule_.gain * background_.level : 0;
+  return side * (level - nearest) >= std::max(rule_.margin.at(nearest), 0.3 * glow);
 }
 
 bool Foreground::is_object(const Mask& region) const {

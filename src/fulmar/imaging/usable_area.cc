@@ -2,7 +2,7 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "fulmar/geometry/mask.h"
+#include "fulmar/geometry/regions.h"
 #include "fulmar/imaging/light.h"
 
 namespace fulmar {
@@ -55,6 +55,7 @@ UsableArea::UsableArea(cv::Rect region, cv::Mat_<std::uint8_t> cells)
     area_px_ += (cv::countNonZero(row) * kCellPx - overhang) *
                 std::min(kCellPx, region.height - y * kCellPx);
   }
+  cell_area_px_ = cv::countNonZero(cells_) * kCellPx * kCellPx;
   if (area_px_ < region.area()) placements_ = count_placements(cells_);
 }
 
@@ -64,17 +65,11 @@ bool UsableArea::contains(cv::Point pixel) const {
 }
 
 bool UsableArea::touches_border(cv::Rect box) const {
-  box -= region_.tl();
-  if (box.x <= 0 || box.y <= 0 || box.br().x >= region_.width || box.br().y >= region_.height) {
-    return true;
-  }
+  box = widened(box - region_.tl(), placements_.empty() ? 1 : kEdgeSlackPx);
+  if ((box & cv::Rect({}, region_.size())) != box) return true;
   if (placements_.empty()) return false;
-  const auto first = [](int pixel) { return std::max(pixel - kEdgeSlackPx, 0) / kCellPx; };
-  const auto last = [](int end, int cells) {
-    return std::min((end - 1 + kEdgeSlackPx) / kCellPx, cells - 1);
-  };
-  for (int y = first(box.y); y <= last(box.br().y, cells_.rows); ++y) {
-    for (int x = first(box.x); x <= last(box.br().x, cells_.cols); ++x) {
+  for (int y = box.y / kCellPx; y <= (box.br().y - 1) / kCellPx; ++y) {
+    for (int x = box.x / kCellPx; x <= (box.br().x - 1) / kCellPx; ++x) {
       if (cells_(y, x) == 0) return true;
     }
   }
@@ -82,28 +77,23 @@ bool UsableArea::touches_border(cv::Rect box) const {
 }
 
 double UsableArea::border_weight(cv::Size box) const {
-  double places = (region_.width - box.width - 1.0) * (region_.height - box.height - 1.0);
-  if (!placements_.empty()) {
-    // A length spans one of two numbers of cells, according to where it starts.
-    const int across = box.width + 2 * kEdgeSlackPx - 1;
-    const int down = box.height + 2 * kEdgeSlackPx - 1;
-    const auto chance = [](int length, int extra) {
-      return extra == 1 ? length % kCellPx : kCellPx - length % kCellPx;
-    };
-    double on_usable = 0;
-    double anywhere = 0;
-    for (const int extra_y : {0, 1}) {
-      for (const int extra_x : {0, 1}) {
-        const int width = std::min(across / kCellPx + 1 + extra_x, cells_.cols);
-        const int height = std::min(down / kCellPx + 1 + extra_y, cells_.rows);
-        const double ways = chance(across, extra_x) * chance(down, extra_y);
-        on_usable += ways * placements_(height, width);
-        anywhere += ways * (cells_.cols - width + 1) * (cells_.rows - height + 1);
-      }
-    }
-    places *= on_usable / anywhere;
+  if (placements_.empty()) {
+    return area_px_ / ((region_.width - box.width - 1.0) * (region_.height - box.height - 1.0));
   }
-  return area_px_ / std::max(places, 1.0);
+  // A length spans one of two numbers of cells, according to where in a cell it starts.
+  const int across = box.width + 2 * kEdgeSlackPx - 1;
+  const int down = box.height + 2 * kEdgeSlackPx - 1;
+  const auto starts = [](int length, int extra) {
+    return extra == 1 ? length % kCellPx : kCellPx - length % kCellPx;
+  };
+  double places = 0;
+  for (const int extra_y : {0, 1}) {
+    for (const int extra_x : {0, 1}) {
+      places += starts(across, extra_x) * starts(down, extra_y) *
+                placements_(down / kCellPx + 1 + extra_y, across / kCellPx + 1 + extra_x);
+    }
+  }
+  return cell_area_px_ / places;
 }
 
 void UsableArea::blank_unusable(cv::Mat_<Level>& image) const {

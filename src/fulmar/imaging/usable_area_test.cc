@@ -33,7 +33,7 @@ TEST(UsableArea, BorderWeightIsUnbiasedForARoundApertureWithAStrip) {
   const UsableArea usable({0, 0, 480, 400}, cells);
   EXPECT_EQ(usable.area_px(), 64 * cv::countNonZero(cells));
   for (const cv::Size box : {cv::Size(6, 6), {17, 43}, {100, 30}})
-    expect_unbiased(usable, box, 0.005);
+    expect_unbiased(usable, box, 1e-9);
 }
 
 }  // namespace
