@@ -1,0 +1,71 @@
+"""Times PyOPIA 2.16 and fulmar on the same frames, one thread each, without a classifier.
+
+Run it with a Python (3.12 or later) that has `pip install "pyopia==2.16.*"`.
+Both read cached .silc files and measure every object. PyOPIA writes nothing and its start-up is not
+counted; fulmar's figure is the whole command, which stores a dataset.
+"""
+
+import os
+import resource
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+FULMAR = Path(__file__).resolve().parents[2] / "build/release/bin/fulmar"
+WINDOW = 5
+TIMED_FRAMES = 4
+FULMAR_FRAMES = 400
+
+
+def time_pyopia(frames: list[Path]) -> tuple[float, float]:
+    """CPU seconds and objects for each frame, with the settings that PyOPIA generates for a SilCam."""
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    import pyopia.background
+    import pyopia.instrument.silcam
+    import pyopia.pipeline
+    import pyopia.process
+
+    config = pyopia.instrument.silcam.generate_config("", "", "", "")
+    del config["steps"]["classifier"], config["steps"]["output"]
+    del config["steps"]["statextract"]["export_outputpath"]
+    pipeline = pyopia.pipeline.Pipeline(config, initial_steps="")
+    for frame in frames[: WINDOW + 1]:
+        pipeline.run(str(frame))
+    objects = 0
+    start = time.process_time()
+    for frame in frames[WINDOW + 1 :][:TIMED_FRAMES]:
+        pipeline.run(str(frame))
+        objects += len(pipeline.data["stats"])
+    return (time.process_time() - start) / TIMED_FRAMES, objects / TIMED_FRAMES
+
+
+def time_fulmar(frames: list[Path], folder: Path) -> tuple[float, float]:
+    folder.mkdir()
+    for number in range(FULMAR_FRAMES):
+        (folder / f"{number}.silc").hardlink_to(frames[number % len(frames)])
+    options = ["--model", "none", "--no-crops", "--threads", "1"]
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    command: list[str | Path] = [FULMAR, "process", folder, "--out", folder / "out.fulmar"]
+    printed = subprocess.run([*command, *options], check=True, capture_output=True, text=True).stdout
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    facts = dict(zip(*(line.split(",") for line in printed.splitlines()), strict=True))
+    return seconds / FULMAR_FRAMES, int(facts["objects"]) / FULMAR_FRAMES
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        scene = "--frames 13 --objects 300 --shapes discs --no-layers --patchiness 0 --seed 1001"
+        command: list[str | Path] = [FULMAR, "simulate", "frames", "--out", folder / "frames"]
+        subprocess.run([*command, *scene.split()], check=True, capture_output=True)
+        frames = sorted((folder / "frames").glob("*.silc"))
+        ours, our_objects = time_fulmar(frames, folder / "long")
+        theirs, their_objects = time_pyopia(frames)
+    print(f"PyOPIA {1000 * theirs:7.1f} CPU ms a frame, {their_objects:.0f} objects")
+    print(f"fulmar {1000 * ours:7.1f} CPU ms a frame, {our_objects:.0f} objects: {theirs / ours:.0f}x")
+
+
+if __name__ == "__main__":
+    main()
