@@ -95,13 +95,19 @@ TEST(Segment, DiametersAreRightUnderBlurInBothPolarities) {
 }
 
 TEST(Segment, ASlowDiscStaysOutOfTheBackground) {
-  const Camera camera;
-  const auto slow = [](int number) { return std::vector<Disc>{{{100 + 0.4 * number, 128}, 30}}; };
-  const Background background = camera.background(slow);
-  for (const int number : {0, 33, 48, 90}) {
-    const auto objects = segment_frame(camera.shoot(number, slow(number)), background).objects;
-    ASSERT_EQ(objects.size(), 1U);
-    EXPECT_NEAR(objects[0].shape.esd_px(), 30, 0.3);
+  // The last two never move their own length.
+  for (const auto [speed, diameter] : {std::pair(0.4, 30.0), {0.2, 30.0}, {0.5, 110.0}}) {
+    const Camera camera;
+    const auto slow = [&](int number) {
+      return std::vector<Disc>{{{100 + speed * number, 128}, diameter}};
+    };
+    const Background background = camera.background(slow);
+    EXPECT_EQ(background.usable.area_px(), 256 * 384);
+    for (const int number : {0, 33, 48, 90}) {
+      const auto objects = segment_frame(camera.shoot(number, slow(number)), background).objects;
+      ASSERT_EQ(objects.size(), 1U);
+      EXPECT_NEAR(objects[0].shape.esd_px(), diameter, 0.3) << speed;
+    }
   }
 }
 

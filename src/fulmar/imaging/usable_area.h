@@ -35,7 +35,7 @@ class UsableArea {
   cv::Rect region_;
   cv::Mat_<std::uint8_t> cells_;
   double area_px_ = 0;
-  double cell_area_px_ = 0;  // The last row and column of cells may overhang the region.
+  double cell_area_px_ = 0;   // The last row and column of cells may overhang the region.
   cv::Mat_<int> placements_;  // (h, w): ways to lay h x w cells on usable ones. Empty if all are.
 };
 

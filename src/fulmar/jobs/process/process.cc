@@ -190,6 +190,14 @@ void summarise(const Dataset& dataset, const SampleRecord& sample, Totals& total
       "SELECT count(*) FROM frames f JOIN objects o ON o.frame_id = f.id "
       "WHERE f.sample_id = ? AND f.status = 'ok' AND NOT o.retired",
       sample.id);
+  if (const auto dirt = dataset.value<std::int64_t>(
+          "SELECT count(*) FROM objects WHERE sample_id = ? AND retired = 2", sample.id);
+      dirt > 0) {
+    progress.note(
+        fmt::format("{}: {} sightings of things that never moved are left out as dirt "
+                    "(--dirt-frames)",
+                    sample.name, *dirt));
+  }
   if (!sample.pixel_size_um) {
     progress.note(
         "with no --pixel-size and --path-length, sizes stay in pixels and there are no "
