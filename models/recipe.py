@@ -44,7 +44,7 @@ GROUPS = {
     "trichodesmium": ("trichodesmium",),
 }
 RENDERED_PER_KIND = {"train": 2000, "val": 60}
-EPOCHS = 40
+EPOCHS = 12
 
 
 def group_of(source_class: str) -> str:
@@ -54,7 +54,7 @@ def group_of(source_class: str) -> str:
 
 
 def read_opacity(file: Path) -> Opacity:
-    return 1 - np.asarray(Image.open(file).convert("L"), np.float32) / 255
+    return np.asarray(1 - np.asarray(Image.open(file).convert("L"), np.float32) / 255, np.float32)
 
 
 def resized(opacity: Opacity, factor: float) -> Opacity:

@@ -1,8 +1,6 @@
 // fulmar-train: the part of `fulmar train` that needs LibTorch. Its one argument is the settings as
 // JSON. It answers in lines of JSON on standard output, which jobs/train.cc reads.
 
-#include <malloc.h>
-
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -68,9 +66,6 @@ int main(int argc, char** argv) {
   for (const int signal : {SIGINT, SIGTERM})
     std::signal(signal, [](int) { fulmar::progress.cancel(); });
   std::signal(SIGPIPE, SIG_IGN);
-  // Every step frees and allocates the same large tensors; this keeps their pages mapped.
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, 1 << 30);
   try {
     fulmar::train(argv[1]);
     return 0;

@@ -3,44 +3,29 @@
 #include <algorithm>
 #include <functional>
 #include <map>
-#include <set>
 
 #include "fulmar/core/text.h"
+#include "fulmar/formats/annotations/source.h"
+#include "fulmar/formats/instruments/crop_folders.h"
 #include "fulmar/store/crops.h"
 #include "fulmar/store/selection.h"
 
 namespace fulmar {
 namespace {
 
-std::string split_named(std::string_view folder) {
-  static const std::map<std::string, std::string> splits = {
-      {"train", "train"},    {"training", "train"}, {"val", "val"},     {"valid", "val"},
-      {"validation", "val"}, {"test", "test"},      {"testing", "test"}};
-  const auto found = splits.find(to_lower(folder));
-  return found == splits.end() ? "" : found->second;
-}
-
 std::vector<LabelledCrop> in_class_folders(const Path& root, Progress& progress) {
   std::vector<LabelledCrop> crops;
   std::vector<Path> loose;
+  std::map<Path, Filing> filings;
   for (const Path& file : list_crop_files(root)) {
-    LabelledCrop crop{.name = file.string()};
-    bool is_mask = false;
-    for (const Path& folder : file.lexically_relative(root).parent_path()) {
-      const std::string name = to_lower(folder.native());
-      if (!split_named(name).empty()) {
-        crop.split = split_named(name);
-      } else if (name == "masks") {
-        is_mask = true;
-      } else if (name != "images") {
-        crop.label = folder.string();
-      }
-    }
-    if (is_mask) continue;
-    if (crop.label.empty()) {
+    const Path folder = file.lexically_relative(root).parent_path();
+    if (std::find(folder.begin(), folder.end(), "masks") != folder.end()) continue;
+    if (!filings.contains(folder)) filings[folder] = filing_of(folder, "");
+    const Filing& filing = filings[folder];
+    if (filing.label.empty()) {
       loose.push_back(file);
     } else {
-      crops.push_back(std::move(crop));
+      crops.push_back({.name = file.string(), .label = filing.label, .split = filing.split});
     }
   }
   if (crops.empty()) {
@@ -57,8 +42,9 @@ std::vector<LabelledCrop> validated_in(const Dataset& dataset) {
   std::vector<LabelledCrop> crops;
   const ObjectFilter validated{.statuses = {"validated"}, .include_left_out = true};
   select_objects(dataset, validated, [&](const SelectedObject& object) {
-    crops.push_back({object.name, object.source, object.label, split_named(object.sample->name),
-                     object.id, object.track.value_or(object.id)});
+    const auto split = dataset.value<std::string>("SELECT ? ->> 'split'", object.sample->extra);
+    crops.push_back({object.name, object.source, object.label, split.value_or(""), object.id,
+                     object.track.value_or(object.id)});
   });
   if (crops.empty()) {
     throw FileError(dataset.file(),
@@ -69,15 +55,9 @@ std::vector<LabelledCrop> validated_in(const Dataset& dataset) {
 
 }  // namespace
 
-bool is_crop_file(const Path& file) {
-  static const std::set<std::string> extensions = {".png", ".jpg", ".jpeg", ".tif", ".tiff",
-                                                   ".bmp", ".pgm", ".ppm",  ".webp"};
-  return extensions.contains(extension_of(file));
-}
-
 std::vector<Path> list_crop_files(const Path& folder) {
   std::vector<Path> files = list_files(folder);
-  std::erase_if(files, std::not_fn(is_crop_file));
+  std::erase_if(files, std::not_fn(is_image_file));
   return files;
 }
 

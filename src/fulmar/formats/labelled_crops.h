@@ -11,8 +11,6 @@
 
 namespace fulmar {
 
-// Whether its name ends as an image's does.
-[[nodiscard]] bool is_crop_file(const Path& file);
 // The image files under a folder, in natural order.
 [[nodiscard]] std::vector<Path> list_crop_files(const Path& folder);
 
@@ -39,8 +37,7 @@ struct LabelledCrop {
 };
 
 // Crops that people have labelled: the validated objects of a dataset, or the images in class
-// folders. An image's class is its innermost folder, not counting "images" and folders named for a
-// split (train, val, valid, validation, test), which may stand above or below the classes.
+// folders, as `filing_of` reads them. Folders named "masks" are passed over.
 class LabelledCrops {
  public:
   // Throws FileError if there are none.

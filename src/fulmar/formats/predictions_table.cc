@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "fulmar/core/text.h"
+#include "fulmar/formats/annotations/source.h"
 
 namespace fulmar {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 std::vector<std::string> endings_of(std::string_view written) {
   std::string path = to_lower(written);
   std::ranges::replace(path, '\\', '/');
-  if (is_crop_file(path)) path.resize(path.rfind('.'));
+  if (is_image_file(path)) path.resize(path.rfind('.'));
   std::vector<std::string> endings;
   for (std::size_t start = path.size() + 1; start-- > 0;) {
     if (start == 0 || path[start - 1] == '/') endings.push_back(path.substr(start));

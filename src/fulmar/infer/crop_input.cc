@@ -127,6 +127,40 @@ void shrink_by(Subject& subject, double factor) {
           pose.width_px / factor};
 }
 
+// Bilinear, in fixed point, straight to contrast: a third of the time of OpenCV's warp and convert.
+// `framed` has a rim of background, so that the crop's edge fades into what lies beyond it.
+template <int kChannels>
+void sample_contrast(const cv::Mat& framed, const cv::Matx23d& map, const Subject& subject,
+                     cv::Size size, float* planes) {
+  const auto fixed = [](double px) { return std::llround(px * 65536); };
+  const std::int64_t step_x = fixed(map(0, 0));
+  const std::int64_t step_y = fixed(map(1, 0));
+  const std::uint64_t last_column = framed.cols - 1;
+  const std::uint64_t last_row = framed.rows - 1;
+  const std::size_t stride = framed.step;
+  const float gain = subject.contrast_per_level / 65536;
+  const cv::Vec4i background = subject.background * 65536;
+  std::fill_n(planes, kChannels * size.area(), 0.0F);
+  for (int row = 0; row < size.height; ++row) {
+    std::int64_t x = fixed(map(0, 1) * row + map(0, 2));
+    std::int64_t y = fixed(map(1, 1) * row + map(1, 2));
+    for (int column = 0; column < size.width; ++column, ++planes, x += step_x, y += step_y) {
+      const std::uint64_t left = x >> 16;
+      const std::uint64_t top = y >> 16;
+      if (left >= last_column || top >= last_row) continue;
+      const auto blend = [](int from, int to, std::int64_t position) -> int {
+        return 256 * from + (to - from) * (position >> 8 & 255);
+      };
+      const std::uint8_t* pixel = framed.data + top * stride + left * kChannels;
+      for (int channel = 0; channel < kChannels; ++channel, ++pixel) {
+        const int level = blend(blend(pixel[0], pixel[kChannels], x),
+                                blend(pixel[stride], pixel[stride + kChannels], x), y);
+        planes[channel * size.area()] = gain * (level - background[channel]);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Subject find_subject(const cv::Mat& crop, const CropFormat& format) {
@@ -170,16 +204,12 @@ void draw_subject(const Subject& subject, const CropFormat& format, std::span<fl
   const cv::Matx23d input_to_crop =
       placing * warp * centring + cv::Matx23d(0, 0, pose.centre_px.x, 0, 0, pose.centre_px.y);
 
-  cv::Mat drawn;
-  cv::warpAffine(subject.pixels, drawn, input_to_crop, {format.width_px, format.height_px},
-                 cv::INTER_LINEAR | cv::WARP_INVERSE_MAP, cv::BORDER_CONSTANT, subject.background);
-  std::vector<cv::Mat> channels;
-  cv::split(drawn, channels);
-  for (int channel = 0; channel < format.channels; ++channel) {
-    cv::Mat plane(drawn.size(), CV_32F, &planes[channel * drawn.total()]);
-    channels[channel].convertTo(plane, CV_32F, subject.contrast_per_level,
-                                -subject.background[channel] * subject.contrast_per_level);
-  }
+  cv::Mat framed;
+  cv::copyMakeBorder(subject.pixels, framed, 1, 1, 1, 1, cv::BORDER_CONSTANT | cv::BORDER_ISOLATED,
+                     subject.background);
+  const cv::Matx23d input_to_framed = input_to_crop + cv::Matx23d(0, 0, 1, 0, 0, 1);
+  const auto sample = format.channels == 1 ? sample_contrast<1> : sample_contrast<3>;
+  sample(framed, input_to_framed, subject, {format.width_px, format.height_px}, planes.data());
 }
 
 SizeFeatures size_features(const Subject& subject) {

@@ -15,10 +15,10 @@ namespace fulmar {
 
 struct CropFormat {
   int width_px = 64;
-  int height_px = 64;
+  int height_px = 48;
   int channels = 1;
-  bool aligned = true;  // Otherwise the whole crop is taken as it lies.
-  double margin = 1.2;  // The input's extent over the object's.
+  bool aligned = true;   // Otherwise the whole crop is taken as it lies.
+  double margin = 1.15;  // The input's extent over the object's.
   // How far the short side is stretched to fill the input: 0 keeps the shape, 1 fills it.
   double stretch = 0.5;
 

@@ -4,6 +4,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <opencv2/core/utility.hpp>
 
 #include "fulmar/infer/model_info.h"
 
@@ -12,6 +13,7 @@ namespace fulmar {
 std::vector<std::optional<ClassifiedCrop>> CropClassifier::classify(
     std::size_t count, const std::function<cv::Mat(std::size_t)>& read) {
   constexpr std::size_t kCropsPerTask = 8;
+  cv::setNumThreads(0);  // Crops are spread over the threads whole.
   std::vector<std::optional<ClassifiedCrop>> results(count);
   std::atomic<bool> seen_grey = false;
   const auto task = [&](std::size_t first) {

@@ -38,10 +38,6 @@ LayerId Graph::max_pool(LayerId from) {
   return append({Operation::kMaxPool, {from}, {size[0], size[1] / 2, size[2] / 2}, 2, 2});
 }
 
-LayerId Graph::add(LayerId left, LayerId right) {
-  return append({Operation::kAdd, {left, right}, shape(left)});
-}
-
 LayerId Graph::global_average(LayerId from) {
   return flatten(append({Operation::kGlobalAverage, {from}, {shape(from)[0], 1, 1}}));
 }

@@ -15,7 +15,6 @@ enum class Operation {
   kBatchNorm,
   kRelu,
   kMaxPool,
-  kAdd,
   kGlobalAverage,
   kFlatten,
   kConcatenate,
@@ -47,7 +46,6 @@ class Graph {
   LayerId batch_norm(LayerId from);
   LayerId relu(LayerId from);
   LayerId max_pool(LayerId from);  // 2 x 2.
-  LayerId add(LayerId left, LayerId right);
   LayerId global_average(LayerId from);
   LayerId flatten(LayerId from);
   LayerId concatenate(LayerId left, LayerId right);

@@ -91,8 +91,6 @@ struct Trainer::State {
         return x.relu();
       case Operation::kMaxPool:
         return at::max_pool2d(x, layer.kernel, layer.stride);
-      case Operation::kAdd:
-        return x + other;
       case Operation::kGlobalAverage:
         return x.mean({2, 3}, true);
       case Operation::kFlatten:

@@ -32,7 +32,8 @@ LayerId ailaron_features(Graph& graph, LayerId x) {
 }  // namespace
 
 CropFormat crop_format(std::string_view method, bool colour) {
-  if (method == "ailaron") return {.channels = 3, .aligned = false, .margin = 1, .stretch = 1};
+  if (method == "ailaron")
+    return {.height_px = 64, .channels = 3, .aligned = false, .margin = 1, .stretch = 1};
   return {.channels = colour ? 3 : 1};
 }
 

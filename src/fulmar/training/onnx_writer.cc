@@ -97,9 +97,6 @@ void write_layer(OnnxGraph& out, const Graph& graph, LayerId id, const Weights& 
     case Operation::kMaxPool:
       node("MaxPool").window(layer);
       break;
-    case Operation::kAdd:
-      node("Add");
-      break;
     case Operation::kGlobalAverage:
       node("GlobalAveragePool");
       break;

@@ -1,6 +1,7 @@
 #include "fulmar/training/train_classifier.h"
 
 #include <fmt/ranges.h>
+#include <malloc.h>
 #include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <chrono>
 #include <numeric>
+#include <opencv2/core/utility.hpp>
 
 #include "fulmar/core/version.h"
 #include "fulmar/evaluate/calibration.h"
@@ -24,7 +26,7 @@ using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
 constexpr std::size_t kBatchSize = 128;
-constexpr int kDefaultEpochs = 100;
+constexpr int kDefaultEpochs = 60;
 constexpr int kFewestDefaultSteps = 600;
 constexpr int kFewestSteps = 20;  // However short the time: batch norms need these to settle.
 constexpr int kNotes = 10;
@@ -155,6 +157,10 @@ TrainReport train_classifier(const TrainOptions& options, Progress& progress) {
   write_file(output.path(), "");  // Fails now rather than after the training.
   const int threads = options.threads.value_or(tbb::info::default_concurrency());
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+  // Every step frees and allocates the same large tensors; this keeps their pages mapped.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+  cv::setNumThreads(0);  // Images are spread over the threads whole.
 
   TrainingSet set = load_training_set(options, progress);
   const Graph graph = classifier_graph(options.method, set.info.crop, set.info.classes.size());

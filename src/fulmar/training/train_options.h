@@ -29,8 +29,7 @@ struct TrainOptions {
     settings.add("method", method, "The network").choices({"compact", "ailaron"});
     settings.add("minutes", minutes, "The schedule is shortened to end within this time")
         .range(0.01, 100000);
-    settings
-        .add("epochs", epochs, "Passes over the images; by default 100, or more for a small set")
+    settings.add("epochs", epochs, "Passes over the images; by default 60, or more for a small set")
         .range(1, 100000);
     settings.add("credit", credit, "Whose data it is and on what terms, for the model's card");
     settings.add("device", device, "With auto, a CUDA GPU is used if LibTorch has one")
