@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BINS = Path(os.environ.get("FULMAR_DATA", ROOT / "build/data")) / "instruments/ifcb"
-PEER_MS_PER_OBJECT = 0.0
+PEER_MS_PER_OBJECT = 40.8
 
 
 def timed_import(source: Path) -> tuple[int, float, float, float]:

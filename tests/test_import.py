@@ -150,6 +150,8 @@ def test_labels_land_on_known_objects_and_old_ones_do_not_return(fulmar, out, wr
     assert query(out, "SELECT name FROM taxa") == [("=cyst",), ("egg",)]
     other = fulmar.json("import", write("other.tsv", HAUL.replace("net", "tow")), "--out", out)
     assert (other["objects"], other["duplicate_ids"]) == (3, 3)
+    redone = fulmar.json("import", write("redone.tsv", HAUL.replace("100", "70")), "--out", out)
+    assert (redone["objects_known"], redone["duplicate_ids"]) == (2, 1)
 
 
 def test_a_failed_import_leaves_the_dataset_as_it_was(fulmar, out, write):

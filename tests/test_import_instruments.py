@@ -201,7 +201,7 @@ def test_ecotaxa_states_times_and_footers(fulmar, data, load, out):
     with zipfile.ZipFile(data("instruments/ecotaxa/valid/import_test.zip")) as archive:
         for name in filter(lambda name: name.endswith(".jpg"), archive.namelist()):
             height = Image.open(archive.open(name)).height
-            assert len(stored[name.split("/")[-1][:-4]]) == height - 31
+            assert 23 <= height - len(stored[name.split("/")[-1][:-4]]) <= 31
 
 
 def test_ecotaxa_counts_by_sample_equal_ecotaxas_own(fulmar, data, load, out):

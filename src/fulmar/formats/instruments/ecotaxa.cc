@@ -89,6 +89,7 @@ class EcoTaxaTable {
         image_(table_.find({"img_file_name"})),
         rank_(table_.find({"img_rank"})),
         weight_(table_.find({"object_weight"})),
+        area_(table_.find({"object_area"})),
         samples_(table_, importer),
         annotation_(table_),
         measurements_(table_, "object_") {
@@ -104,7 +105,8 @@ class EcoTaxaTable {
   }
 
   void read() {
-    while (table_.next()) {
+    std::size_t rows = 0;
+    for (; table_.next(); ++rows) {
       if (table_.text(id_).empty()) {
         importer_.problems.add("damaged_rows",
                                table_.error("it has no object_id, and is left out"));
@@ -116,6 +118,7 @@ class EcoTaxaTable {
       }
     }
     release();
+    if (rows == 0) throw FileError(table_.file(), "lists no objects");
   }
 
  private:
@@ -155,6 +158,7 @@ class EcoTaxaTable {
                    area_px = object.record.shape ? std::optional(object.record.shape->area_px)
                                                  : std::nullopt] {
       return Vignette{.bytes = read_file(companions.named_by(file, name)),
+                      .is_micrograph = optics.is_micrograph,
                       .may_have_footer = true,
                       .scale = optics.scale,
                       .threshold = optics.threshold,
@@ -179,6 +183,15 @@ class EcoTaxaTable {
     return samples_.is_named() ? !(is_telling && (frame || id.starts_with(sample))) : !is_telling;
   }
 
+  // A sample that is segmented again gives its old ids to new objects.
+  [[nodiscard]] bool has_other_area(const Importer::Known& known) const {
+    const auto area = table_.number_if_any(area_);
+    const auto stored = importer_.dataset.value<double>(
+        "SELECT extra ->> 'object_area' FROM object_details WHERE object_id = ?", known.id);
+    return area && stored && !samples_.is_our_export() &&
+           std::abs(*area - *stored) > 0.01 * *stored;
+  }
+
   void hold_row() {
     Held held{std::string(table_.text(id_)), std::string(samples_.haul()),
               table_.number_if_any(rank_)};
@@ -199,7 +212,19 @@ class EcoTaxaTable {
       if (!image_ || source == table_.text(image_)) report_duplicate();
       return;
     }
+    if (!table_.number_if_any(area_) && !is_missing(table_.text(area_))) {
+      importer_.problems.add(
+          "bad_values",
+          table_.error("object_area \"{:.40}\" is not clearly a number", table_.text(area_)));
+    }
     measurements_.read(table_, samples_.optics().unit_px, record);
+    if (held.known && has_other_area(*held.known)) {
+      return importer_.problems.add(
+          "duplicate_ids",
+          table_.error(
+              "the dataset's {} has another area, so is another object; the row is left out",
+              record.name));
+    }
     if (held.known) {
       samples_.complete(held.known->sample_id);
     } else {
@@ -223,7 +248,7 @@ class EcoTaxaTable {
   const Companions& companions_;
   Importer& importer_;
   TableReader table_;
-  Column id_, image_, rank_, weight_;
+  Column id_, image_, rank_, weight_, area_;
   EcoTaxaSamples samples_;
   AnnotationColumns annotation_;
   MeasurementColumns measurements_;

@@ -80,7 +80,8 @@ EcoTaxaSamples::EcoTaxaSamples(const TableReader& table, Importer& importer)
       latitude_(table.find({"object_lat", "sample_lat"})),
       longitude_(table.find({"object_lon", "sample_long"})),
       depth_from_(table.find({"object_depth_min"})),
-      depth_to_(table.find({"object_depth_max"})) {
+      depth_to_(table.find({"object_depth_max"})),
+      software_(table.find({"process_software"})) {
   for (std::size_t column = 0; column < table.names().size(); ++column) {
     const std::string key = column_key(table.names()[column]);
     if (!key.starts_with("sample_") && !key.starts_with("acq_") && !key.starts_with("process_"))
@@ -191,6 +192,9 @@ EcoTaxaSamples::Acquisition EcoTaxaSamples::describe() {
   const std::string applied = to_lower(text("process_pixel_applied"));
   if (!is_missing(applied) && applied != "false" && applied != "0" && sample.pixel_size_um) {
     result.optics.unit_px = 1 / *sample.pixel_size_um;
+  }
+  for (const char* name : {"planktoscope", "ifcb", "flowcam"}) {
+    result.optics.is_micrograph |= sample.instrument.find(name) != std::string::npos;
   }
   result.optics.scale = amount("process_scale").value_or(1);
   for (const char* name : {"process_upper", "process_particle_threshold"}) {

@@ -16,15 +16,14 @@ class EcoTaxaSamples {
   [[nodiscard]] std::string_view haul() const;
   [[nodiscard]] bool is_named() const { return !table_.text(sample_id_).empty(); }
 
-  [[nodiscard]] bool is_our_export() {
-    return table_.text(settings_["process_software"]).starts_with("fulmar");
-  }
+  [[nodiscard]] bool is_our_export() const { return table_.text(software_).starts_with("fulmar"); }
 
   // How the row's acquisition was measured.
   struct Optics {
     double unit_px = 1;  // The unit of length of the object_ columns.
     double scale = 1;
     std::optional<int> threshold;
+    bool is_micrograph = false;
   };
   [[nodiscard]] const Optics& optics() { return acquisition().optics; }
 
@@ -55,7 +54,8 @@ class EcoTaxaSamples {
   const TableReader& table_;
   Importer& importer_;
   std::string stand_in_name_;
-  Column sample_id_, acq_id_, date_, time_, latitude_, longitude_, depth_from_, depth_to_;
+  Column sample_id_, acq_id_, date_, time_, latitude_, longitude_, depth_from_, depth_to_,
+      software_;
   std::vector<Column> identifying_;
   std::vector<std::pair<std::size_t, JsonKey>> shared_;
   std::map<std::string, Column> settings_;

@@ -78,7 +78,8 @@ Vignette cut_from(const Collage& collage, const Box& box) {
   const cv::Rect rect(box.x, box.y, box.width, box.height);
   const bool has_mask = collage.mask.size() == collage.pixels.size();
   return {.pixels = collage.pixels(rect).clone(),
-          .mask = has_mask ? collage.mask(rect) > 0 : cv::Mat()};
+          .mask = has_mask ? collage.mask(rect) > 0 : cv::Mat(),
+          .is_micrograph = true};
 }
 
 SampleRecord describe(const Path& file) {

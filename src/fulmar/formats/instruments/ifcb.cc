@@ -101,7 +101,10 @@ void import_ifcb_bin(const Path& file, const Companions& /*companions*/, Importe
                              .source = name,
                              .box = to_box(target.box())},
                   .extra = fields.json(),
-                  .load = [target, bytes] { return Vignette{.pixels = pixels_of(target, *bytes)}; },
+                  .load =
+                      [target, bytes] {
+                        return Vignette{.pixels = pixels_of(target, *bytes), .is_micrograph = true};
+                      },
                   .origin = fmt::format("{}: line {}", adc.string(), target.first.number),
                   .failure = "images_past_end_of_roi"});
   }

@@ -67,8 +67,9 @@ class StatsFrames {
 
   void start(const TableReader& table) {
     time_ = table.require({"timestamp"});
-    // PySilCam, which spells this column with a space, drives one camera only.
-    if (!size_ && std::ranges::count(table.names(), "export name") > 0) {
+    // PySilCam drives one camera only. PyOPIA drives many, and spells this column otherwise.
+    if (!size_ && extension_of(table.file()) != ".nc" &&
+        std::ranges::count(table.names(), "export_name") == 0) {
       size_ = kSilCamFrame;
       is_size_assumed_ = true;
       importer_.progress.note(fmt::format(
@@ -112,6 +113,8 @@ class StatsFrames {
     save_frame(dataset, frame_);
     return frame_;
   }
+
+  [[nodiscard]] bool is_empty() const { return frame_.id == 0; }
 
   bool lacks_volume = false;
 
@@ -174,7 +177,8 @@ class Particles {
       if (!name.empty() && std::ranges::count(taken, column) == 0)
         kept_.emplace_back(column, column_key(name));
       if (!column_key(name).starts_with(kProbability)) continue;
-      classes_.emplace_back(column, importer.labels.taxon(name.substr(kProbability.size())));
+      const std::string spelt = name.starts_with(kProbability) ? name : column_key(name);
+      classes_.emplace_back(column, importer.labels.taxon(spelt.substr(kProbability.size())));
       importer.labels.looked_for(program_, classes_.back().second);
     }
   }
@@ -203,9 +207,12 @@ class Particles {
       throw table_.error("the particle lies outside a frame of {} x {} px; check --frame-size",
                          *frame.width_px, *frame.height_px);
     }
+    // The diameter was computed from a whole number of pixels.
+    const double area_px = std::numbers::pi * *diameter_px * *diameter_px / 4;
+    const bool is_whole = std::abs(area_px - std::round(area_px)) < 1e-7 * area_px;
     record.shape = Shape{box.x + (box.width - 1) / 2,
                          box.y + (box.height - 1) / 2,
-                         std::numbers::pi * *diameter_px * *diameter_px / 4,
+                         is_whole ? std::round(area_px) : area_px,
                          at(0),
                          at(1),
                          NAN};
@@ -274,6 +281,7 @@ void import_particle_stats(const Path& file, const Companions& companions, Impor
     TableReader images(*stats.frames, options);
     for (frames.start(images); images.next();) frames.frame_of(images);
   }
+  if (frames.is_empty()) throw FileError(file, "lists no frames");
   if (particles.lacks_crops) {
     importer.problems.add(
         "files_without_crops",

@@ -45,14 +45,18 @@ TEST(IfcbVolume, WithstandsDamagedClocks) {
 TEST(IfcbVolume, FollowsAFastRun) {
   IfcbBin bin = steady_bin();
   bin.lines.resize(24);
-  bin.header = {{"runTime", "240"}, {"inhibitTime", "2.4"}, {"runSampleFast", "True"}, {"RunFastFactor", "5"}};
+  bin.header = {{"runTime", "240"},
+                {"inhibitTime", "2.4"},
+                {"runSampleFast", "True"},
+                {"RunFastFactor", "5"}};
   const IfcbVolume volume = analysed_volume(bin);
   EXPECT_NEAR(volume.ml.value_or(0), 4.95, 1e-9);
   EXPECT_NEAR(volume.estimates_ml.at("header"), 0.99, 1e-9);
 }
 
 TEST(IfcbBin, StitchesOnlyVersionOne) {
-  IfcbBin bin{.lines = {{1, {1}, {0, 0, 10, 10}}, {2, {1}, {7, 7, 10, 10}}, {3, {1}, {15, 7, 9, 9}}}};
+  IfcbBin bin{
+      .lines = {{1, {1}, {0, 0, 10, 10}}, {2, {1}, {7, 7, 10, 10}}, {3, {1}, {15, 7, 9, 9}}}};
   EXPECT_EQ(targets_of(bin).size(), 3);
   bin.name.version = 1;
   ASSERT_EQ(targets_of(bin).size(), 2);
@@ -62,7 +66,9 @@ TEST(IfcbBin, StitchesOnlyVersionOne) {
 TEST(Amounts, SurviveBeingStored) {
   Random random(5);
   for (int round = 0; round < 200; ++round) {
-    const auto maybe = [&] { return random.chance(0.3) ? std::nullopt : std::optional(random.uniform(1, 9)); };
+    const auto maybe = [&] {
+      return random.chance(0.3) ? std::nullopt : std::optional(random.uniform(1, 9));
+    };
     SampleRecord sample;
     set_amounts(sample, {maybe(), maybe(), maybe(), maybe(), maybe()});
     SampleRecord again = sample;
@@ -75,20 +81,35 @@ TEST(Amounts, SurviveBeingStored) {
 TEST(Vignette, FindsAScaleFooterAndNoneInPlainCrops) {
   cv::Mat image(100, 80, CV_8U, cv::Scalar(255));
   cv::circle(image, {40, 30}, 20, 60, cv::FILLED);
-  EXPECT_FALSE(has_scale_footer(image));
+  EXPECT_EQ(scale_footer_rows(image), 0);
   cv::line(image, {9, 95}, {70, 95}, 0);
   cv::putText(image, "1 mm", {10, 91}, cv::FONT_HERSHEY_PLAIN, 1, 0);
-  EXPECT_TRUE(has_scale_footer(image));
-  EXPECT_TRUE(has_scale_footer(255 - image));
+  EXPECT_EQ(scale_footer_rows(image), 31);
+  EXPECT_EQ(scale_footer_rows(255 - image), 31);
 
   FULMAR_NEED_DATA(folder, "ndsb/val");
-  for (const Path& file : list_files(folder)) EXPECT_FALSE(has_scale_footer(decode_image(read_file(file)))) << file;
+  for (const Path& file : list_files(folder))
+    EXPECT_EQ(scale_footer_rows(decode_image(read_file(file))), 0) << file;
+}
+
+TEST(Vignette, MeasuresAClearCellAsLargeAsADarkOne) {
+  for (const bool is_clear : {false, true}) {
+    cv::Mat image(80, 120, CV_8U, cv::Scalar(200));
+    cv::circle(image, {60, 40}, 25, 120, cv::FILLED);
+    if (is_clear) {
+      cv::circle(image, {60, 40}, 23, 200, cv::FILLED);
+      image(cv::Rect(58, 0, 4, 80)) = 200;  // The wall has gaps, so filling holes does not do it.
+    }
+    const MeasuredVignette measured = measure_vignette({.pixels = image, .is_micrograph = true});
+    EXPECT_NEAR(measured.shape.value_or(Shape()).esd_px(), 50, 2) << is_clear;
+  }
 }
 
 TEST(Readers, SurviveFuzzing) {
   const testing::TemporaryFolder folder;
   folder.write("a.png", encode_png(cv::Mat::eye(20, 20, CV_8U) * 200));
-  for (const char* part : {".hdr", ".roi"}) folder.write(std::string("IFCB5_2012_028_081515") + part, std::string(300, 'x'));
+  for (const char* part : {".hdr", ".roi"})
+    folder.write(std::string("IFCB5_2012_028_081515") + part, std::string(300, 'x'));
   Dataset dataset(folder.path() / "d.fulmar", Dataset::Access::kCreate);
   SampleRecord sample{.name = "s"};
   save_sample(dataset, sample);
@@ -98,7 +119,8 @@ TEST(Readers, SurviveFuzzing) {
       const ImportOptions options;
       Progress progress;
       Importer importer(dataset, options, progress);
-      importer.all_or_nothing([&] { read(folder.write(name, mutated), Companions(folder.path(), true), importer); });
+      importer.all_or_nothing(
+          [&] { read(folder.write(name, mutated), Companions(folder.path(), true), importer); });
     };
     EXPECT_NO_THROW(import(text)) << name;
     testing::fuzz({text}, 250, import);
@@ -120,7 +142,8 @@ TEST(Readers, SurviveFuzzing) {
   fuzz("a-STATS.csv", import_particle_stats,
        "equivalent_diameter,probability_a,export name,timestamp,saturation\n"
        "5,0.5,D1-PN0,2020-04-23 09:23:32.04,1\n,,,2020-04-23 09:23:33,0\n");
-  fuzz("sheet.csv", attach_sample_sheet, "sample,volume_l,split,lat,exclude,x\ns,5,1/8,63 30 N,no,1\n");
+  fuzz("sheet.csv", attach_sample_sheet,
+       "sample,volume_l,split,lat,exclude,x\ns,5,1/8,63 30 N,no,1\n");
 }
 
 }  // namespace

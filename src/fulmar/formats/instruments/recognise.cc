@@ -12,10 +12,18 @@ namespace {
 
 // A log may count its rows in a column called "sample", so the names have to be the dataset's too.
 void attach_table(const Path& file, const Companions& companions, Importer& importer) {
-  TableReader table(file,
-                    {.expected = {sample_column_names().begin(), sample_column_names().end()}});
+  TableOptions options{.expected = {sample_column_names().begin(), sample_column_names().end()}};
+  options.expected.insert(options.expected.end(), {"time", "timestamp", "latitude", "depth_m"});
+  TableReader table(file, options);
   const Column sample = table.find(sample_column_names());
-  bool is_sheet = sample && !find_time_columns(table).date;
+  const bool has_time = find_time_columns(table).date.has_value();
+  if (!sample &&
+      (!has_time || table.find({"volume_m3", "volume_l", "split", "dilution", "exclude"}))) {
+    throw FileError(file,
+                    "is no table of objects, and lacks the column that makes it a sensor log "
+                    "(time) or a sample sheet (sample)");
+  }
+  bool is_sheet = sample && !has_time;
   while (sample && !is_sheet && table.next()) {
     is_sheet = !table.number_if_any(sample) ||
                importer.dataset.value<int>("SELECT 1 FROM samples WHERE ?1 IN (name, haul)",
@@ -67,7 +75,7 @@ std::optional<Kind> kind_of_table(const Path& file, bool any_table) {
   if (has("object_id")) return kEcoTaxa;
   if (name.ends_with("-stats.csv") || (has("equivalent_diameter") && has("timestamp")))
     return kStats;
-  if (has("label") && has("area") && has("bx") && has("intden")) return kZooProcess;
+  if (has("label") && has("area") && has("bx") && has("by")) return kZooProcess;
   return any_table ? std::optional(kTable) : std::nullopt;
 }
 

@@ -215,6 +215,7 @@ void attach_sample_sheet(const Path& file, const Companions& /*companions*/, Imp
   bool found = false;
   while (sheet.table.next()) {
     const std::string name = to_lower(sheet.table.text(sheet.name));
+    if (name.empty()) throw sheet.table.error("the row names no sample");
     if (const auto [first, is_new] = lines.emplace(name, sheet.table.line()); !is_new) {
       throw sheet.table.error("the sample \"{}\" is also on line {}", sheet.table.text(sheet.name),
                               first->second);

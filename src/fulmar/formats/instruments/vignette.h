@@ -11,7 +11,8 @@ namespace fulmar {
 struct Vignette {
   std::string bytes;
   cv::Mat pixels;
-  cv::Mat mask;  // The instrument's own, if it keeps one.
+  cv::Mat mask;                // The instrument's own, if it keeps one.
+  bool is_micrograph = false;  // Bright field, where clear cells show only their edges.
   bool may_have_footer = false;
   double scale = 1;  // How much it was enlarged for display.
   // ZooProcess's rule, used unless it misses `area_px` by a quarter, as it does after a change of
@@ -27,7 +28,8 @@ struct MeasuredVignette : MeasuredCrop {
 // Throws Error for bytes that are no image.
 [[nodiscard]] MeasuredVignette measure_vignette(Vignette vignette);
 
-// Whether the last 31 rows are the strip with a scale bar that ZooProcess and EcoTaxa add.
-[[nodiscard]] bool has_scale_footer(const cv::Mat& pixels);
+// The height of the strip with a scale bar that ZooProcess and EcoTaxa add: 31 rows or a few less.
+// 0 if there is none.
+[[nodiscard]] int scale_footer_rows(const cv::Mat& pixels);
 
 }  // namespace fulmar

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "fulmar/core/text.h"
 #include "fulmar/formats/table/numbers.h"
@@ -41,17 +42,19 @@ std::pair<std::string_view, std::string_view> split_unit(std::string_view name) 
 
 bool changes_nothing(std::string_view unit) {
   static const std::set<std::string> kNeutral = {
-      "",    "utc",  "gmt",  "iso8601", "n",  "e", "deg", "degree", "degrees", "decimaldegrees",
-      "dd", "degn", "dege", "degreesnorth", "degreeseast", "wgs84"};
+      "",     "utc",          "gmt",         "iso8601",        "n",  "e",
+      "deg",  "degree",       "degrees",     "decimaldegrees", "dd", "degn",
+      "dege", "degreesnorth", "degreeseast", "wgs84"};
   return kNeutral.contains(compact_key(unit));
 }
 
 bool is_unit(std::string_view cell) {
   static const std::set<std::string> kUnits = {
-      "m",    "mm",   "um",  "cm",  "km",  "ft",   "px",  "s",   "h",    "ms",    "l",
-      "ml",   "m2",   "m3",  "c",   "degc", "celsius", "k", "psu", "dbar", "db",  "bar",
-      "rad",  "ntu",  "ftu", "v",   "mgm3", "ugl", "mgl", "sm",  "mscm", "kgm3",  "percent",
-      "kg",   "g",    "mg",  "metres", "meters", "seconds", "yyyymmdd", "hhmmss"};
+      "m",      "mm",     "um",      "cm",       "km",    "ft",      "px",   "s",       "h",
+      "ms",     "l",      "ml",      "m2",       "m3",    "c",       "degc", "celsius", "k",
+      "psu",    "dbar",   "db",      "bar",      "rad",   "ntu",     "ftu",  "v",       "mgm3",
+      "ugl",    "mgl",    "sm",      "mscm",     "kgm3",  "percent", "kg",   "g",       "mg",
+      "metres", "meters", "seconds", "yyyymmdd", "hhmmss"};
   return split_unit(cell).first.empty() || changes_nothing(cell) ||
          kUnits.contains(compact_key(cell));
 }
@@ -64,14 +67,17 @@ bool is_value(std::string_view cell) {
 
 // Each cell is a unit, or at least a word where later rows have numbers.
 bool is_unit_row(const SampleRow& row, std::span<const SampleRow> below) {
+  const auto bracketed = std::ranges::count_if(row.cells, [](const std::string& cell) {
+    return cell.starts_with('[') && cell.ends_with(']');
+  });
+  if (row.values == 0 && std::cmp_greater(bracketed * 2, row.filled)) return true;
   bool has_unit = false;
   for (std::size_t index = 0; index < row.cells.size(); ++index) {
     const std::string& cell = row.cells[index];
     if (cell.empty()) continue;
-    const bool above_value =
-        std::ranges::any_of(below, [&](const SampleRow& later) {
-          return index < later.cells.size() && is_value(later.cells[index]);
-        });
+    const bool above_value = std::ranges::any_of(below, [&](const SampleRow& later) {
+      return index < later.cells.size() && is_value(later.cells[index]);
+    });
     if (!is_unit(cell) && !above_value) return false;
     // Text in another script has no key, and a lone letter may well be data.
     has_unit |= is_unit(cell) && (above_value || split_unit(cell).first.empty() ||
@@ -142,10 +148,10 @@ Candidate try_separator(const TableSource& source, const TableOptions& options, 
   layout.names = rows[header].cells;
   while (layout.names.back().empty()) layout.names.pop_back();
   for (const std::string& name : layout.names) layout.units.emplace_back(split_unit(name).second);
-  std::copy_n(options.units.begin(), std::min(options.units.size(), layout.units.size()), layout.units.begin());
+  std::copy_n(options.units.begin(), std::min(options.units.size(), layout.units.size()),
+              layout.units.begin());
   std::size_t data = header + 1;
-  if (data < rows.size() &&
-      is_unit_row(rows[data], std::span(rows).subspan(data + 1))) {
+  if (data < rows.size() && is_unit_row(rows[data], std::span(rows).subspan(data + 1))) {
     for (std::size_t index = 0; index < std::min(layout.names.size(), rows[data].cells.size());
          ++index) {
       const auto [bare, bracketed] = split_unit(rows[data].cells[index]);
@@ -156,7 +162,8 @@ Candidate try_separator(const TableSource& source, const TableOptions& options, 
   }
   layout.lines_before_data = data < rows.size() ? rows[data].line - 1 : SIZE_MAX;
   std::get<0>(candidate.merit) = std::get<0>(best);
-  if (width > 1 && rows[header].values == 0 && rows[header].cells.size() == width && cells > width) {
+  if (width > 1 && rows[header].values == 0 && rows[header].cells.size() == width &&
+      cells > width) {
     std::get<1>(candidate.merit) = data < rows.size() && rows[data].values > 0 ? 2 : 1;
   }
   return candidate;
@@ -176,8 +183,8 @@ std::string column_key(std::string_view name) {
     }
   };
   while (!name.empty()) {
-    const auto spelt =
-        std::ranges::find_if(kSpelt, [&](const auto& pair) { return name.starts_with(pair.first); });
+    const auto spelt = std::ranges::find_if(
+        kSpelt, [&](const auto& pair) { return name.starts_with(pair.first); });
     std::ranges::for_each(spelt == kSpelt.end() ? name.substr(0, 1) : spelt->second, add);
     name.remove_prefix(spelt == kSpelt.end() ? 1 : spelt->first.size());
   }

@@ -76,7 +76,8 @@ std::optional<char> settle_decimal_mark(char mark, const MarkEvidence& column,
   };
   for (const MarkEvidence* evidence : {&column, &table}) {
     if (shows(*evidence, mark) && !shows(*evidence, other)) return mark;
-    // One mark among the other kind may be a slip of typing, unless thousands are set off elsewhere.
+    // One mark among the other kind may be a slip of typing, unless thousands are set off
+    // elsewhere.
     if (shows(*evidence, other) && !shows(*evidence, mark)) {
       return table.thousands ? std::optional(other) : std::nullopt;
     }

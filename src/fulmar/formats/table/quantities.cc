@@ -34,7 +34,8 @@ std::optional<double> parse_degrees(std::string_view text) {
   std::string lower = to_lower(trim(text));
   std::ranges::replace(lower, ',', '.');
   std::smatch match;
-  if (!std::regex_match(lower, match, pattern) || (match[1].length() > 0 && match[5].length() > 0)) {
+  if (!std::regex_match(lower, match, pattern) ||
+      (match[1].length() > 0 && match[5].length() > 0)) {
     return std::nullopt;
   }
   const auto part = [&](int index) { return parse_number(match.str(index)).value_or(0); };
