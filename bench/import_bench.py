@@ -22,7 +22,16 @@ def timed_import(source: Path) -> tuple[int, float, float, float]:
     """Objects, wall seconds, CPU seconds and peak megabytes."""
     out = source.with_suffix(".fulmar")
     program = ROOT / "build/release/bin/fulmar"
-    command: list[str | Path] = [program, "import", source, "--out", out, "--threads", "1", "--json"]
+    command: list[str | Path] = [
+        program,
+        "import",
+        source,
+        "--out",
+        out,
+        "--threads",
+        "1",
+        "--json",
+    ]
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
         _, _, usage = os.wait4(child.pid, 0)
@@ -70,7 +79,9 @@ def main(rows: int) -> None:
                 f"IFCB, {objects} objects: {each_ms:.2f} CPU ms each, {peak_mb:.0f} MB; "
                 f"ifcb-features took {PEER_MS_PER_OBJECT} ms ({PEER_MS_PER_OBJECT / each_ms:.0f}x, target 10x)"
             )
-        objects, wall_s, cpu_s, peak_mb = timed_import(write_table(Path(folder, "ecotaxa.tsv"), rows))
+        objects, wall_s, cpu_s, peak_mb = timed_import(
+            write_table(Path(folder, "ecotaxa.tsv"), rows)
+        )
         print(
             f"EcoTaxa, {objects} rows of 100 columns: {wall_s:.1f} s ({cpu_s:.1f} CPU s), "
             f"{peak_mb:.0f} MB; target for a million 30 s and 500 MB"

@@ -64,7 +64,9 @@ def test_statistics_keep_empty_frames_and_leave_out_overloaded_ones(fulmar, out,
         stats.to_csv(file, index_label="particle index")
     elif kind == "nc":
         steps = "[general]\npixel_size = 20\npath_length = 30\n"
-        dataset = xr.Dataset({n.replace(" ", "_"): ("index", c.to_numpy()) for n, c in stats.items()})
+        dataset = xr.Dataset(
+            {n.replace(" ", "_"): ("index", c.to_numpy()) for n, c in stats.items()}
+        )
         dataset.assign_attrs(steps=steps, raw_image_shape=[2048, 2448, 3]).to_netcdf(file)
         options = []
     else:
@@ -76,7 +78,11 @@ def test_statistics_keep_empty_frames_and_leave_out_overloaded_ones(fulmar, out,
         ("copepod", "0.9", "200", "2020-04-23T09:23:30.048269Z"),
         ("oil", "0.8", "200", "2020-04-23T09:23:30.048269Z"),
     ]
-    assert [row["status"] for row in fulmar.rows("table", out, "frames")] == ["ok", "ok", "overloaded"]
+    assert [row["status"] for row in fulmar.rows("table", out, "frames")] == [
+        "ok",
+        "ok",
+        "overloaded",
+    ]
     litres = 2 * 2048 * 2448 * 0.02**2 * 30e-6
     assert float(totals(fulmar, out)["run"]["per_l"]) == pytest.approx(2 / litres)
     assert fulmar.json("import", file, "--out", out)["objects"] == 0
@@ -87,7 +93,9 @@ def test_a_log_gives_frames_their_depth_and_replaces_nothing_unasked(fulmar, out
     nav = "time,depth_m\n2020-04-23T09:23:20.048269,{}\n2020-04-23T09:23:40.048269,20\n"
     fulmar.run("import", write("nav.csv", nav.format(10)), stats, "--out", out)
     assert objects(fulmar, out, "depth_m") == [("15",)] * 2
-    assert fulmar.json("import", write("nav.csv", nav.format(0)), "--out", out)["readings_kept"] == 1
+    assert (
+        fulmar.json("import", write("nav.csv", nav.format(0)), "--out", out)["readings_kept"] == 1
+    )
     assert objects(fulmar, out, "depth_m") == [("15",)] * 2
     fulmar.run("import", out.parent / "nav.csv", "--out", out, "--overwrite")
     assert objects(fulmar, out, "depth_m") == [("10",)] * 2

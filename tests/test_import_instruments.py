@@ -102,7 +102,9 @@ def test_flowcam_masks_are_the_instruments_and_a_sheet_gives_the_volume(fulmar, 
     assert load("flowcam", "--sizes", "mask")["crops"] == 506
     assert sum(column(fulmar, out, "area_px")) == 48013
     assert query(out, "SELECT pixel_size_um, volume_l FROM samples") == [(1.813, None)]
-    means = "SELECT avg(extra ->> 'abd_diameter'), avg(extra ->> 'esd_diameter') FROM object_details"
+    means = (
+        "SELECT avg(extra ->> 'abd_diameter'), avg(extra ->> 'esd_diameter') FROM object_details"
+    )
     assert query(out, means)[0] == pytest.approx((8.9578, 12.0935), abs=1e-4)
     [(name,)] = query(out, "SELECT name FROM samples")
     sheet = out.parent / "sheet.csv"
@@ -151,7 +153,9 @@ def test_the_fractions_of_a_zooscan_haul_add_up(fulmar, data, out):
     assert fulmar.json("import", project, "--out", out)["samples"] == 1
     sample = totals(fulmar, out)[haul]
     assert float(sample["per_l"]) == pytest.approx(2 / 203.5e3)
-    assert [float(sample["latitude"]), float(sample["longitude"])] == pytest.approx([47.846, -15.437])
+    assert [float(sample["latitude"]), float(sample["longitude"])] == pytest.approx(
+        [47.846, -15.437]
+    )
 
 
 def test_zooscan_objects_by_table_and_by_threshold(fulmar, load, out):

@@ -39,10 +39,11 @@ class AnnotationColumns {
       return std::nullopt;
     }
     if (std::ranges::count(kStatuses, label.status) == 0) {
-      importer.problems.add("bad_labels",
-                            table.error("the status of {} is \"{:.40}\", not validated, dubious, "
-                                        "discarded or predicted; it counts as predicted",
-                                        category, label.status));
+      importer.problems.add(
+          "bad_labels",
+          table.error(
+              "{} has no status validated, dubious, discarded or predicted; it counts as predicted",
+              category));
       label.status = "predicted";
     }
     if (!category.empty()) label.taxon_id = importer.labels.taxon(category, lineage(table));
@@ -118,6 +119,7 @@ class EcoTaxaTable {
       }
     }
     release();
+    importer_.flush();  // Waiting images refer to the companions.
     if (rows == 0) throw FileError(table_.file(), "lists no objects");
   }
 

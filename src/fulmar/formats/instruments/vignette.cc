@@ -4,7 +4,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "fulmar/geometry/regions.h"
-#include "fulmar/imaging/levels.h"
+#include "fulmar/imaging/light.h"
 #include "fulmar/store/crops.h"
 
 namespace fulmar {
@@ -31,10 +31,11 @@ Mask largest_filled_region(const cv::Mat& foreground) {
 }
 
 // Under a microscope a clear cell is as bright as the field, and only its edges show. So: take what
-// is steep, close small gaps, fill it, and peel off the width that the smoothing added.
-Mask outline_by_edges(const cv::Mat& pixels) {
+// is steep, close small gaps, fill it, and peel off the width that the smoothing added and
+// the bright halo.
+Mask outline_by_edges(const cv::Mat& pixels, const cv::Scalar& background) {
   constexpr double kTimesRimSlope = 4.5, kShareOfSteepest = 0.08, kLeastSlope = 0.5;
-  constexpr int kClosePx = 3, kPeelPx = 2;
+  constexpr int kClosePx = 3, kPeelPx = 2, kHaloPx = 2;
   if (pixels.depth() != CV_8U || std::min(pixels.rows, pixels.cols) < 8) return {};
   const cv::Mat_<float> smooth = cv::getGaussianKernel(7, 1, CV_32F);
   cv::Mat_<float> derive = smooth.clone(), along_x, along_y, slope;
@@ -55,20 +56,29 @@ Mask outline_by_edges(const cv::Mat& pixels) {
     return cv::getStructuringElement(cv::MORPH_ELLIPSE, {2 * radius + 1, 2 * radius + 1});
   };
   cv::Mat edges;
-  cv::morphologyEx(slope > least, edges, cv::MORPH_CLOSE, disc(kClosePx));
-  cv::Mat filled = mask_to_image(largest_filled_region(edges), {{}, pixels.size()});
+  // With a margin, closing does not glue the object to the border.
+  cv::copyMakeBorder(slope > least, edges, kClosePx, kClosePx, kClosePx, kClosePx,
+                     cv::BORDER_CONSTANT);
+  cv::morphologyEx(edges, edges, cv::MORPH_CLOSE, disc(kClosePx));
+  cv::Mat filled =
+      mask_to_image(largest_filled_region(edges), {{kClosePx, kClosePx}, pixels.size()});
   cv::erode(filled, filled, disc(kPeelPx));
-  return mask_from_image(filled);
+  const cv::Mat is_darker =
+      grey <= (background[0] + background[1] + background[2]) / pixels.channels();
+  cv::Mat inner;
+  cv::erode(filled, inner, disc(kHaloPx));
+  return largest_filled_region(inner | (filled & is_darker));
 }
 
 // Empty where the mask from `measure_crop` stands.
-Mask instrument_mask(const Vignette& vignette, const cv::Mat& pixels, const Mask& by_contrast) {
+Mask instrument_mask(const Vignette& vignette, const MeasuredCrop& by_contrast) {
+  const cv::Mat& pixels = by_contrast.crop.pixels;
   if (!vignette.mask.empty()) return mask_from_image(vignette.mask);
   if (vignette.is_micrograph) {
     // Where contrast finds most of the object, it places the edge better.
     constexpr double kOpaqueShare = 0.6;
-    Mask by_edges = outline_by_edges(pixels);
-    return area(by_contrast) < kOpaqueShare * area(by_edges) ? by_edges : Mask();
+    Mask by_edges = outline_by_edges(pixels, by_contrast.crop.background);
+    return area(by_contrast.mask) < kOpaqueShare * area(by_edges) ? by_edges : Mask();
   }
   if (!vignette.threshold || pixels.depth() != CV_8U) return {};
   Mask mask = largest_filled_region(grey_of(pixels) <= *vignette.threshold);
@@ -115,7 +125,7 @@ MeasuredVignette measure_vignette(Vignette vignette) {
     vignette.bytes.clear();
   }
   MeasuredVignette measured{measure_crop(pixels)};
-  if (Mask mask = instrument_mask(vignette, pixels, measured.mask); !mask.empty()) {
+  if (Mask mask = instrument_mask(vignette, measured); !mask.empty()) {
     measured.shape = shape_of(mask);
     measured.mask = std::move(mask);
   }
