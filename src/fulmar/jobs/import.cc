@@ -124,6 +124,9 @@ void run_import(ImportJobOptions& options, JobContext& context) {
     Dataset dataset(staged.path(), Dataset::Access::kCreate);
     // Nobody sees the file before it is whole, so a log on disk would only write it all twice.
     dataset.execute("PRAGMA journal_mode = MEMORY");
+    // An object's kept fields take up about half of a usual page, which leaves the rest empty.
+    dataset.execute("PRAGMA page_size = 16384");
+    dataset.execute("VACUUM");
     import_into(dataset, options, context);
   }
   staged.publish();

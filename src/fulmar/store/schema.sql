@@ -32,6 +32,8 @@ CREATE TABLE samples (
   extra TEXT,
   run_id INTEGER REFERENCES runs
 );
+CREATE INDEX samples_by_haul ON samples (haul);
+CREATE INDEX samples_by_fingerprint ON samples (fingerprint);
 
 -- A camera frame, or a whole image that carries annotations.
 CREATE TABLE frames (

@@ -54,7 +54,7 @@ bool adds_a_size_range(const Dataset& dataset, const SampleRecord& sample) {
              .value<int>(R"(
       SELECT min(coalesce(?2 ->> 'acq_minimum_mesh' + 0 >= extra ->> 'acq_maximum_mesh' + 0 OR
                           ?2 ->> 'acq_maximum_mesh' + 0 <= extra ->> 'acq_minimum_mesh' + 0, 0))
-      FROM samples WHERE ?1 IN (name, haul))",
+      FROM samples WHERE name = ?1 OR haul = ?1)",
                          sample.name, sample.extra)
              .value_or(0) != 0;
 }
@@ -211,7 +211,7 @@ void EcoTaxaSamples::store(SampleRecord& sample) {
     return;
   }
   const std::string haul = sample.name;
-  if (dataset.value<int>("SELECT 1 FROM samples WHERE ?1 IN (name, haul)", haul)) {
+  if (dataset.value<int>("SELECT 1 FROM samples WHERE name = ?1 OR haul = ?1", haul)) {
     // Runs of a flow instrument image different water, so they are not added up but pooled.
     if (!amounts_of(sample).imaged_ml || adds_a_size_range(dataset, sample)) {
       sample.haul = haul;

@@ -102,6 +102,7 @@ class TreeImport {
     if (takes_images && files.size() > archives.size() && recognise_annotations(input)) {
       return attempt("", [&] { import_annotated(input); });
     }
+    if (has_objects) note_stray_images(sources, images);
     const int before = imported_;
     for (const Path& archive : archives)
       import_archive(archive, nesting, takes_images && images.empty());
@@ -116,6 +117,22 @@ class TreeImport {
       std::erase_if(sources,
                     [](const Source& source) { return source.format->name == "sample_sheet"; });
     read_sources(sources, companions, true);
+  }
+
+  void note_stray_images(const std::vector<Source>& sources, const std::vector<Path>& images) {
+    std::set<Path> folders;
+    for (const Source& source : sources) folders.insert(source.file.parent_path());
+    const auto is_stray = [&](Path path) {
+      while (path.has_relative_path() && !folders.contains(path)) path = path.parent_path();
+      return !folders.contains(path) ||
+             importer_.report.crops + importer_.report.objects_known == 0;
+    };
+    const auto first = std::ranges::find_if(images, is_stray);
+    if (first == images.end()) return;
+    importer_.progress.note(importer_.problems.shown(
+        fmt::format("{} images that no instrument's file names were passed over, such as {}; "
+                    "import their folder alone if they are crops",
+                    std::count_if(first, images.end(), is_stray), first->string())));
   }
 
   void attempt_crops(const Path& input, const std::vector<Path>& files,

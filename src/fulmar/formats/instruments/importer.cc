@@ -55,6 +55,8 @@ Importer::Importer(Dataset& target, const ImportOptions& import_options, Progres
       labels(target) {}
 
 void Importer::all_or_nothing(const std::function<void()>& read) {
+  // Set aside, not copied: a series of years has a hundred thousand sources.
+  std::set<RowId> earlier_samples = std::exchange(report.samples, {});
   const ImportReport before = report;
   last_old_object_ = dataset.value<RowId>("SELECT max(id) FROM objects").value_or(0);
   met_.clear();
@@ -74,9 +76,12 @@ void Importer::all_or_nothing(const std::function<void()>& read) {
 
     labels.forget();
     report = before;
+    report.samples = std::move(earlier_samples);
     throw;
   }
   dataset.execute("RELEASE source");
+  earlier_samples.merge(report.samples);
+  report.samples = std::move(earlier_samples);
 }
 
 RowId Importer::add_sample(SampleRecord sample) {

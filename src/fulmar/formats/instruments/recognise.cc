@@ -26,7 +26,7 @@ void attach_table(const Path& file, const Companions& companions, Importer& impo
   bool is_sheet = sample && !has_time;
   while (sample && !is_sheet && table.next()) {
     is_sheet = !table.number_if_any(sample) ||
-               importer.dataset.value<int>("SELECT 1 FROM samples WHERE ?1 IN (name, haul)",
+               importer.dataset.value<int>("SELECT 1 FROM samples WHERE name = ?1 OR haul = ?1",
                                            table.text(sample));
   }
   importer.report.formats.emplace(is_sheet ? "sample_sheet" : "sensor_log");
@@ -87,7 +87,8 @@ std::optional<Kind> kind_of(const Path& file, bool any_table) {
   if (extension == ".lst" && (any_table || first_words(file).find("_num_fields_") < 16))
     return kFlowCam;
   if (extension == ".pid" && first_words(file).starts_with("_pid_")) return kZooProcess;
-  if (extension == ".cnv") return kLog;
+  const bool is_lsf = extension == ".lsf" || extension_of(file.stem()) == ".lsf";
+  if (extension == ".cnv" || (is_lsf && any_table)) return kLog;
   if ((extension == ".nc" || extension == ".h5") &&
       (any_table || to_lower(file.stem().string()).ends_with("stats")))
     return kStats;
