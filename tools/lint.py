@@ -1,10 +1,12 @@
 """Runs every formatter, linter and type checker. Needs a finished release build."""
 
 import argparse
+import collections
 import functools
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -78,6 +80,20 @@ def tidy_all(sources: list[str]) -> bool:
         return all(list(pool.map(tidy, units.keys(), units.values())))
 
 
+def type_names_are_unique() -> bool:
+    """The linker silently merges two types of one name, which no compiler warning shows."""
+    homes = collections.defaultdict(list)
+    for header in project_files("src/*.h"):
+        text = (ROOT / header).read_text()
+        namespaces = tuple(re.findall(r"^namespace (\S+) \{", text, re.MULTILINE)[-1:])
+        for name in re.findall(r"^(?:struct|class|enum class) (\w+)[^;<]*?\{", text, re.MULTILINE):
+            homes[(*namespaces, name)].append(header)
+    clashes = {name: headers for name, headers in homes.items() if len(headers) > 1}
+    for name, headers in clashes.items():
+        print(f"{'::'.join(name)} is defined in each of {', '.join(headers)}")
+    return not clashes
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fix", action="store_true", help="reformat in place")
@@ -92,6 +108,7 @@ def main() -> int:
     if cpp := chosen("*.cc", "*.h"):
         mode = ["-i"] if arguments.fix else ["--dry-run", "--Werror"]
         results += [succeeds("clang-format", *mode, *cpp), tidy_all(cpp)]
+        results.append(type_names_are_unique())
     if python := chosen("*.py"):
         results.append(succeeds("ruff", "format", *([] if arguments.fix else ["--check"]), *python))
         results.append(succeeds("ruff", "check", *(["--fix"] if arguments.fix else []), *python))

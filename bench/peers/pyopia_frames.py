@@ -47,7 +47,9 @@ def time_fulmar(frames: list[Path], folder: Path) -> tuple[float, float]:
     options = ["--model", "none", "--no-crops", "--threads", "1"]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     command: list[str | Path] = [FULMAR, "process", folder, "--out", folder / "out.fulmar"]
-    printed = subprocess.run([*command, *options], check=True, capture_output=True, text=True).stdout
+    printed = subprocess.run(
+        [*command, *options], check=True, capture_output=True, text=True
+    ).stdout
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     facts = dict(zip(*(line.split(",") for line in printed.splitlines()), strict=True))
@@ -64,7 +66,9 @@ def main() -> None:
         ours, our_objects = time_fulmar(frames, folder / "long")
         theirs, their_objects = time_pyopia(frames)
     print(f"PyOPIA {1000 * theirs:7.1f} CPU ms a frame, {their_objects:.0f} objects")
-    print(f"fulmar {1000 * ours:7.1f} CPU ms a frame, {our_objects:.0f} objects: {theirs / ours:.0f}x")
+    print(
+        f"fulmar {1000 * ours:7.1f} CPU ms a frame, {our_objects:.0f} objects: {theirs / ours:.0f}x"
+    )
 
 
 if __name__ == "__main__":

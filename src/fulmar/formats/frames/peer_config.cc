@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
+#include <regex>
 
 #include "fulmar/core/error.h"
 #include "fulmar/core/text.h"
@@ -50,7 +51,8 @@ void take_all(PeerConfig& config, const nlohmann::json& table) {
   }
 }
 
-PeerConfig read_ini(std::string_view text) {
+PeerConfig read_ini(const std::string& bytes) {
+  const std::string text = std::regex_replace(bytes, std::regex("\r\n?"), "\n");
   PeerConfig config{"PySilCam"};
   std::string section;
   bool has_sections = false;
