@@ -14,7 +14,10 @@ fulmar_folder(imaging fulmar_geometry hwy::hwy TBB::tbb)
 
 fulmar_folder(tracking fulmar_geometry)
 
-fulmar_folder(ocean fulmar_core Eigen3::Eigen TBB::tbb hwy::hwy)
+fulmar_folder(ocean fulmar_core Eigen3::Eigen TBB::tbb)
+# So that the loops over particles, which clamp, become vector instructions.
+set_source_files_properties(fulmar/ocean/field_window.cc fulmar/ocean/drift_step.cc PROPERTIES
+                            COMPILE_OPTIONS "-O3;-fno-trapping-math")
 
 fulmar_folder(evaluate fulmar_core)
 

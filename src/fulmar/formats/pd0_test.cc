@@ -34,6 +34,20 @@ TEST(Pd0, DecodesARealEnsembleAsItsPublisherDoes) {
   EXPECT_EQ(first.bottom_range_m, 13.69);
 }
 
+// That vehicle has a second head, which faces up and takes every other turn.
+TEST(Pd0, PlacesCellsAboveAHeadThatFacesUp) {
+  FULMAR_NEED_DATA(file, "ocean/adcp.adc");
+  std::vector<DvlReading> readings;
+  Pd0CellCounts cells;
+  read_pd0(read_file(file).substr(1500 * kLength, 2 * kLength),
+           [&](const Pd0Ensemble& found) { append_readings(found, {}, readings, cells); });
+  // At 10.8 m, 3.25 m over the seabed, whose echo spoils the lower head's last four cells.
+  ASSERT_EQ(readings.size(), 12);
+  EXPECT_EQ(cells.side_lobe, 4);
+  EXPECT_NEAR(readings[0].depth_m, 10.8 - 1.17, 0.02);
+  EXPECT_NEAR(readings[8].depth_m, 10.8 + 1.17, 0.02);
+}
+
 TEST(Pd0, SkipsAndCountsDamage) {
   FULMAR_NEED_DATA(file, "ocean/adcp_auv_51.pd0");
   std::string bytes = read_file(file).substr(0, 50 * kLength + 200);

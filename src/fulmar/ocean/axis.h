@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 namespace fulmar {
@@ -24,6 +25,15 @@ class Axis {
     int cell = cell_of_bucket_[static_cast<int>(std::min(std::max(0.0, scaled), last_bucket_))];
     while (cell + 2 < size() && value >= nodes_[cell + 1]) ++cell;
     return cell + (value - nodes_[cell]) * inverse_widths_[cell];
+  }
+  template <std::size_t kCount>
+  [[nodiscard]] std::array<double, kCount> indices_of(std::array<double, kCount> values) const {
+    if (cell_of_bucket_.empty()) {  // Apart, so that it becomes vector instructions.
+      for (double& value : values) value = (value - first_) * per_unit_;
+    } else {
+      for (double& value : values) value = index_of(value);
+    }
+    return values;
   }
   [[nodiscard]] double value_at(double index) const;
 

@@ -12,8 +12,8 @@ double current_sd_m_s(const Leg& leg, const Drifter& drifter) {
 }
 
 // What a particle adds to the field's velocity during a step: its error, and its swimming.
-std::array<double, 3> own_motion(const Leg& leg, const Drifter& drifter, const Particle& particle,
-                                 double seconds) {
+[[gnu::noinline]] std::array<double, 3> own_motion(const Leg& leg, const Drifter& drifter,
+                                                   const Particle& particle, double seconds) {
   std::array<double, 3> motion{};
   if (const double sd = current_sd_m_s(leg, drifter); sd > 0) {
     const auto [x, y] =
@@ -39,7 +39,8 @@ void place_at(const Leg& leg, Drifter& drifter, GridPoint point, GridIndex index
 }
 
 // Stops `share` of the way to `index`.
-void stop(const Leg& leg, Drifter& drifter, GridIndex index, FieldWindow::Obstacle obstacle) {
+[[gnu::noinline]] void stop(const Leg& leg, Drifter& drifter, GridIndex index,
+                            FieldWindow::Obstacle obstacle) {
   const double share = obstacle.share * (1 - 1e-6);  // On the water's side of the line.
   index = {std::lerp(drifter.index.column, index.column, share),
            std::lerp(drifter.index.row, index.row, share)};
@@ -63,8 +64,8 @@ bool carry(const Leg& leg, Drifter& drifter, GridPoint point, double depth_m, Un
   return true;
 }
 
-bool carry_and_stir(const Leg& leg, Drifter& original, GridPoint point, double depth_m,
-                    UnixTime time) {
+[[gnu::noinline]] bool carry_and_stir(const Leg& leg, Drifter& original, GridPoint point,
+                                      double depth_m, UnixTime time) {
   const DriftOptions& options = leg.options;
   const double seconds = std::abs(time - original.time);
   Drifter drifter = original;
@@ -119,8 +120,8 @@ double relative_error(const Leg& leg, const Drifter& drifter, const LaneStep& st
 }
 
 template <const Tableau& kMethod>
-LegReport advance_by(const Leg& leg, std::span<Drifter> drifters,
-                     std::span<const Particle> particles) {
+FULMAR_WIDE_VECTORS LegReport advance_by(const Leg& leg, std::span<Drifter> drifters,
+                                         std::span<const Particle> particles) {
   const DriftOptions& options = leg.options;
   const bool uncertain = options.current_sd_m_s.value_or(leg.window.has_sd() ? 1 : 0) > 0;
   const bool stirred = uncertain || options.diffusivity_m2_s > 0 || options.mixing;

@@ -1,6 +1,7 @@
 #include "fulmar/ocean/field_window.h"
 
 #include <cmath>
+#include <cstring>
 #include <numbers>
 
 #include "fulmar/core/error.h"
@@ -32,8 +33,7 @@ double or_zero(const std::vector<double>& values, std::size_t node) {
 // For each lane, the node before it within the window, and its share of the way to the next.
 struct Cells {
   Cells(const Axis& axis, const Lanes& values, int first, int count) {
-    Lanes indices;
-    for (int lane = 0; lane < kLanes; ++lane) indices[lane] = axis.index_of(values[lane]);
+    const Lanes indices = axis.indices_of(values);
     const double last = count - 1 - 1e-9;
     for (int lane = 0; lane < kLanes; ++lane) {
       const double index = std::min(std::max(0.0, indices[lane] - first), last);
@@ -115,7 +115,7 @@ void FieldWindow::pack_column(std::size_t column) {
   int wet_levels = block_.levels;
   for (const int side : {0, 1}) {
     const FieldValues& slice = slices_[side];
-    std::array<double, 4> held{};
+    std::array<float, 4> held{};
     int wet = 0;
     for (int level = 0; level < block_.levels; ++level) {
       const std::size_t node = level * block_.area() + column;
@@ -123,15 +123,14 @@ void FieldWindow::pack_column(std::size_t column) {
         ++wet;
         const double u = or_zero(slice.u, node);
         const double v = or_zero(slice.v, node);
-        held = {u * per_u.x + v * per_v.x, u * per_u.y + v * per_v.y, or_zero(slice.down, node),
-                or_zero(slice.sd, node)};
+        held = {float(u * per_u.x + v * per_v.x), float(u * per_u.y + v * per_v.y),
+                float(or_zero(slice.down, node)), float(or_zero(slice.sd, node))};
       }
       const std::size_t place = column * block_.levels + level;
-      for (const int part : {0, 1}) {
-        flow_[place][2 * side + part] = static_cast<float>(held[part]);
-        if (!vertical_.empty())
-          vertical_[place][2 * side + part] = static_cast<float>(held[2 + part]);
-      }
+      std::memcpy(reinterpret_cast<float*>(&flow_[place]) + 2 * side, &held[0], 2 * sizeof(float));
+      if (vertical_.empty()) continue;
+      std::memcpy(reinterpret_cast<float*>(&vertical_[place]) + 2 * side, &held[2],
+                  2 * sizeof(float));
     }
     wet_levels = std::min(wet_levels, wet);
   }
@@ -147,8 +146,9 @@ void FieldWindow::pack_column(std::size_t column) {
   seabeds_m_[column] = wet_levels == 0 ? 0 : static_cast<float>(seabed_m);
 }
 
-void FieldWindow::rates(const LanePoints& points, const Lanes& times, const LanePoints& own,
-                        LanePoints& out) const {
+FULMAR_WIDE_VECTORS void FieldWindow::rates(const LanePoints& points, const Lanes& times,
+                                            const LanePoints& own,
+                                            LanePoints& __restrict out) const {
   Lanes xs = points[0];
   if (grid_.wraps) {
     for (double& x : xs) x += x < grid_.x.front() ? 360 : x > grid_.x.back() ? -360 : 0;
@@ -163,40 +163,55 @@ void FieldWindow::rates(const LanePoints& points, const Lanes& times, const Lane
     corner[lane] = y.node[lane] * next_row + x.node[lane] * next_column;
     later[lane] = static_cast<float>((times[lane] - start_time_) * per_second_);
   }
-  const auto in_plane = [&](const Quad* node, int lane) {
-    const Quad near = node[0] + x.share[lane] * (node[next_column] - node[0]);
-    const Quad far =
-        node[next_row] + x.share[lane] * (node[next_row + next_column] - node[next_row]);
-    return near + y.share[lane] * (far - near);
+  // Of one level, or of two at once.
+  const auto in_plane = [&]<class Floats>(const Quad* node, int lane, Floats& found) {
+    std::array<Floats, 4> at;
+#pragma GCC unroll 4
+    for (int index = 0; index < 4; ++index) {
+      std::memcpy(&at[index], node + index % 2 * next_column + index / 2 * next_row,
+                  sizeof(Floats));
+    }
+    const Floats near = at[0] + x.share[lane] * (at[1] - at[0]);
+    const Floats far = at[2] + x.share[lane] * (at[3] - at[2]);
+    found = near + y.share[lane] * (far - near);
+  };
+  const auto in_time = [&](const std::array<Quad, kLanes>& both, int part, Lanes& now) {
+    std::array<std::array<float, 4>, kLanes> floats;
+    std::memcpy(floats.data(), both.data(), sizeof floats);
+    for (int lane = 0; lane < kLanes; ++lane) {
+      now[lane] = floats[lane][part] + later[lane] * (floats[lane][part + 2] - floats[lane][part]);
+    }
   };
   const auto fill = [&](auto in_space) {
-    for (int lane = 0; lane < kLanes; ++lane) {
-      const Quad both = in_space(flow_.data(), lane);
-      const Quad now = both + later[lane] * (Quad{both[2], both[3], both[2], both[3]} - both);
-      out[0][lane] = now[0];
-      out[1][lane] = now[1];
-    }
-    out[2] = own[2];
+    std::array<Quad, kLanes> both;
+    for (int lane = 0; lane < kLanes; ++lane) both[lane] = in_space(flow_.data(), lane);
+    in_time(both, 0, out[0]);
+    in_time(both, 1, out[1]);
+    out[2] = {};
     if (slices_[0].down.empty()) return;
-    for (int lane = 0; lane < kLanes; ++lane) {
-      const Quad both = in_space(vertical_.data(), lane);
-      out[2][lane] += both[0] + later[lane] * (both[2] - both[0]);
-    }
+    for (int lane = 0; lane < kLanes; ++lane) both[lane] = in_space(vertical_.data(), lane);
+    in_time(both, 0, out[2]);
   };
   if (block_.levels == 1) {
-    fill([&](const Quad* nodes, int lane) { return in_plane(nodes + corner[lane], lane); });
+    fill([&](const Quad* nodes, int lane) {
+      Quad level;
+      in_plane(nodes + corner[lane], lane, level);
+      return level;
+    });
   } else {
     const Cells z(field_.depths_m, points[2], 0, block_.levels);
     fill([&](const Quad* nodes, int lane) {
-      const Quad* above = nodes + corner[lane] + z.node[lane];
-      const Quad upper = in_plane(above, lane);
-      return upper + z.share[lane] * (in_plane(above + 1, lane) - upper);
+      float __attribute__((vector_size(32))) levels;
+      in_plane(nodes + corner[lane] + z.node[lane], lane, levels);
+      const Quad upper = __builtin_shufflevector(levels, levels, 0, 1, 2, 3);
+      const Quad lower = __builtin_shufflevector(levels, levels, 4, 5, 6, 7);
+      return upper + z.share[lane] * (lower - upper);
     });
   }
   if (grid_.is_lon_lat) {
     for (int lane = 0; lane < kLanes; ++lane) out[0][lane] *= secant(points[1][lane]);
   }
-  for (const int axis : {0, 1}) {
+  for (int axis = 0; axis < 3; ++axis) {
     for (int lane = 0; lane < kLanes; ++lane) out[axis][lane] += own[axis][lane];
   }
 }

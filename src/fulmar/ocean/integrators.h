@@ -7,6 +7,13 @@
 // Explicit Runge-Kutta methods. Those with an embedded method of one order less estimate their own
 // error, which lets the step vary. See Nordam and Duran (2020), Geosci. Model Dev. 13, 5935.
 
+// Compiles a function twice, and picks AVX2 at run time where the processor has it.
+#if defined(__x86_64__) && !defined(__clang__)
+#define FULMAR_WIDE_VECTORS [[gnu::flatten, gnu::target_clones("default", "arch=x86-64-v3")]]
+#else
+#define FULMAR_WIDE_VECTORS
+#endif
+
 namespace fulmar {
 
 struct Tableau {
