@@ -26,14 +26,6 @@ bool is_complete(const Whereabouts& where) {
   return where.time && where.depth_m && where.latitude && where.longitude;
 }
 
-Whereabouts whereabouts_of(const Survey& survey, const Parcel& parcel) {
-  const auto& [dataset, sample] = survey.samples()[parcel.sample];
-  Whereabouts own{parcel.time, parcel.depth_m};
-  Query frame(*dataset, "SELECT latitude, longitude FROM frames WHERE id = ?", parcel.frame);
-  if (frame.next()) frame.read(own.latitude, own.longitude);
-  return inherit(own, whereabouts_of(sample));
-}
-
 }  // namespace
 
 std::vector<ParticleStart> seed_from_dataset(const Path& dataset, const ObjectFilter& filter,
@@ -46,7 +38,7 @@ std::vector<ParticleStart> seed_from_dataset(const Path& dataset, const ObjectFi
   std::optional<LocalFrame> frame;
   for (const Parcel& parcel : survey.parcels()) {
     Box3d*& box = box_of_parcel.emplace_back();
-    const Whereabouts where = whereabouts_of(survey, parcel);
+    const Whereabouts where = survey.describe(parcel).where;
     if (!parcel.left_out.empty() || !is_complete(where)) continue;
     const GeoPoint place{*where.latitude, *where.longitude};
     if (!frame) frame.emplace(place);

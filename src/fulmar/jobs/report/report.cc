@@ -4,6 +4,7 @@
 
 #include "fulmar/jobs/job.h"
 #include "fulmar/jobs/report/results.h"
+#include "fulmar/jobs/report/voyage.h"
 
 namespace fulmar {
 namespace {
@@ -44,6 +45,7 @@ void report(ReportOptions& options, JobContext& context) {
   Survey survey(options.survey);
   StagedOutput page(options.out, options.overwrite);
   ReportSections sections = survey_sections(survey, steps, options.seed, context.progress);
+  sections.merge(voyage_sections(survey, options.survey.filter.min_score, context.progress));
   sections["options"] = context.settings.to_json();
   write_report_page(page.path(), options.title, sections);
   page.publish();

@@ -1,0 +1,106 @@
+// The map as it stood at times through a mission, replayed from the dataset.
+
+#include <fmt/ranges.h>
+#include <tbb/parallel_for.h>
+
+#include "fulmar/jobs/mission/recorded_survey.h"
+#include "fulmar/jobs/report/voyage.h"
+#include "fulmar/mapping/hotspots.h"
+
+namespace fulmar {
+namespace {
+
+constexpr int kPixels = 56;
+constexpr int kLayers = 6;
+constexpr int kMoments = 8;
+constexpr int kHotspots = 8;
+constexpr double kForecastS = 3600;
+constexpr double kCodesPerLog = 25;  // Whole numbers keep the page small, and are good to 2%.
+
+// Seen from above: in each column of water, the layer with the highest median.
+std::string picture(const Voyage& voyage, const RecordedSurvey& survey, const DriftingMap& map,
+                    int channel, const std::vector<Hotspot>& hotspots) {
+  std::vector<long> means(kPixels * kPixels);
+  std::vector<long> sds(means.size());
+  tbb::parallel_for(0, kPixels * kPixels, [&](int pixel) {
+    const auto metres = [&](int index) {
+      return voyage.reach_m * ((2.0 * index + 1) / kPixels - 1);
+    };
+    const LocalPoint position{metres(pixel % kPixels), metres(pixel / kPixels)};
+    Gaussian richest{-INFINITY, 0};
+    double variance = 0;
+    const auto look_at = [&](double depth_m) {
+      const Gaussian found = map.at(channel, position, depth_m);
+      if (found.mean > richest.mean) richest = found;
+      return found.variance;
+    };
+    for (int layer = 0; layer < kLayers; ++layer) {
+      variance +=
+          look_at(std::lerp(survey.shallowest_m, survey.deepest_m, (layer + 0.5) / kLayers));
+    }
+    for (const Hotspot& spot : hotspots) {  // A thin layer may lie between those.
+      if (spot.remoteness(position, spot.depth_m) < 25) look_at(spot.depth_m);
+    }
+    means[pixel] = std::lround(kCodesPerLog * richest.mean);
+    sds[pixel] = std::lround(4 * kCodesPerLog * std::sqrt(variance / kLayers));
+  });
+  ReportTable table;
+  table.columns({"east_m", "north_m", "depth_m", "radius_m", "peak_per_l", "position_sd_m"});
+  for (const Hotspot& spot : hotspots) {
+    table.row({spot.position.east_m, spot.position.north_m, std::round(spot.depth_m), spot.radius_m,
+               spot.peak_per_l, spot.position_sd_m});
+  }
+  return json_object({{"minute", Cell(voyage.minute(map.time())).json()},
+                      {"means", fmt::format("[{}]", fmt::join(means, ","))},
+                      {"sds", fmt::format("[{}]", fmt::join(sds, ","))},
+                      {"hotspots", table.json()}});
+}
+
+}  // namespace
+
+std::string map_section(const Voyage& voyage, const std::vector<std::string>& labels,
+                        double min_score, Progress& progress) {
+  Progress silent;  // The page says itself what the map lacks.
+  const RecordedSurvey survey = read_recorded_survey(
+      {.dataset = voyage.dataset.file(), .labels = labels, .min_score = min_score}, silent);
+  MapOptions options;
+  Settings settings;
+  options.declare(settings);
+  adopt_mission_settings(voyage.dataset, {"recall", "confusion", "migration"}, settings);
+  Observer observer(*voyage.frame, survey.classes, options, survey.deepest_m);
+  SurveyReplay replay(survey, observer);
+  DriftingMap& map = observer.map();
+
+  std::vector<std::vector<std::string>> pictures(labels.size());
+  std::vector<std::vector<Hotspot>> hotspots(labels.size());
+  for (int moment = 1; moment <= kMoments + 1; ++moment) {
+    progress.throw_if_cancelled();
+    progress.update("mapping", moment - 1, kMoments + 1);
+    const bool ahead = moment > kMoments;
+    const UnixTime time = ahead
+                              ? survey.end() + kForecastS
+                              : std::lerp(survey.start(), survey.end(), double(moment) / kMoments);
+    if (!ahead) replay.advance_to(time);
+    tbb::parallel_for(0, static_cast<int>(labels.size()), [&](int channel) {
+      if (!ahead) map.fit(channel);
+      hotspots[channel] = ahead ? forecast(hotspots[channel], map, observer.currents(), time)
+                                : find_hotspots(map, channel, kHotspots);
+    });
+    if (ahead) map.drift_to(time, observer.currents());
+    for (int channel = 0; channel < std::ssize(labels); ++channel) {
+      pictures[channel].push_back(picture(voyage, survey, map, channel, hotspots[channel]));
+    }
+  }
+  std::map<std::string, std::string> by_label;
+  for (std::size_t channel = 0; channel < labels.size(); ++channel) {
+    by_label[labels[channel]] = fmt::format("[{}]", fmt::join(pictures[channel], ","));
+  }
+  return json_object({{"pixels", Cell(kPixels).json()},
+                      {"reach_m", Cell(voyage.reach_m).json()},
+                      {"mean_step", Cell(1 / kCodesPerLog).json()},
+                      {"sd_step", Cell(0.25 / kCodesPerLog).json()},
+                      {"current_known", Cell(observer.currents().known()).json()},
+                      {"labels", json_object(by_label)}});
+}
+
+}  // namespace fulmar
