@@ -1,3 +1,6 @@
+import os
+import subprocess
+
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
@@ -259,3 +262,21 @@ def test_bad_starts_are_explained(fulmar, command):
     assert "outside the field" in fulmar.error(*command(regular(), [(10, 10, 0)], "--hours", 1))
     assert "the end at" in fulmar.error(*command(regular(), [(60, -5, 0)], "--hours", 49))
     assert "line 2" in fulmar.error(*command(regular(), [(60, -5, -3)], "--hours", 1))
+
+
+def test_a_damaged_model_gives_a_message_or_finite_places(fulmar, command):
+    random = np.random.default_rng(0)
+    for _ in range(int(30 * float(os.environ.get("FULMAR_FUZZ_SCALE", 1)))):
+        random.choice([len, descending, curvilinear, projected])(model := regular())
+        dimensions, values, attributes = model.pop(name := random.choice(list(model)))
+        values = np.array(values, float)
+        values[random.random(values.shape) < 0.3] = random.choice([np.nan, np.inf, -1e30, 0, 91])
+        if random.random() < 0.9:
+            kept = {key: value for key, value in attributes.items() if random.random() < 0.8}
+            model[name] = dimensions, values, kept
+        arguments = command(model, [(60, -5, 20)], "--hours=2", "--diffusivity=1")
+        done = subprocess.run([fulmar.program, *arguments], capture_output=True, text=True)
+        if done.returncode == 0:
+            assert np.isfinite(np.array(done.stdout.splitlines()[1].split(",")[2:5], float)).all()
+        else:
+            assert (done.returncode, done.stderr.count("error: ")) == (1, 1), (name, done.stderr)

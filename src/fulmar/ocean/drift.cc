@@ -35,7 +35,7 @@ class DriftRun {
         window_(field) {
     const double cell_m = std::max(1.0, grid_.cell_size_m());
     report_.step_s = options.step_s.value_or(std::min(900.0, std::ceil(cell_m / 2)));
-    margin_cells_ = 3 + kUsualSpeedMS * 3 * 3600 / cell_m;
+    margin_cells_ = std::min(64.0, 3 + kUsualSpeedMS * 3 * 3600 / cell_m);
     drifters_.reserve(particles.size());
     for (const Particle& particle : particles) {
       if (particle.end < particle.time) direction_ = -1;

@@ -47,20 +47,28 @@ class LoggedField : public CurrentField {
 
   [[nodiscard]] FieldValues read(int time_index, const FieldBlock& block) override {
     const CurrentSnapshot snapshot = history_.at(times[time_index]);
-    const bool placed = history_.log().origin.has_value();
-    FieldValues values;
-    for (int level = 0; level < block.levels; ++level) {
-      const CurrentEstimate overall = snapshot.at(std::nullopt, depths_m[level]);
-      for (int row = block.first_row; row < block.first_row + block.rows; ++row) {
-        for (int column = 0; column < block.columns; ++column) {
-          const LocalPoint position{grid->x[block.first_column + column], grid->y[row]};
-          const auto [velocity, sd_m_s] = placed && snapshot.has_detail(position)
-                                              ? snapshot.at(position, depths_m[level])
-                                              : overall;
-          values.u.push_back(velocity.east_m_s);
-          values.v.push_back(velocity.north_m_s);
-          values.sd.push_back(sd_m_s);
-        }
+    std::vector<CurrentEstimate> profile;
+    profile.reserve(depths_m.size());
+    for (int level = 0; level < depths_m.size(); ++level) {
+      profile.push_back(snapshot.at(std::nullopt, depths_m[level]));
+    }
+    // Eddies and shear add up, so eddies are worked out at one level: the best known.
+    const auto best = std::ranges::min_element(profile, {}, &CurrentEstimate::sd_m_s);
+    const std::size_t nodes = block.area() * block.levels;
+    FieldValues values{
+        std::vector<double>(nodes), std::vector<double>(nodes), {}, std::vector<double>(nodes)};
+    for (std::size_t column = 0; column < block.area(); ++column) {
+      const LocalPoint position{grid->x[block.first_column + column % block.columns],
+                                grid->y[block.first_row + column / block.columns]};
+      const auto [here, sd_here] = history_.log().origin && snapshot.has_detail(position)
+                                       ? snapshot.at(position, depths_m[best - profile.begin()])
+                                       : *best;
+      for (int level = 0; level < block.levels; ++level) {
+        const auto [velocity, sd] = profile[level];
+        const std::size_t node = level * block.area() + column;
+        values.u[node] = velocity.east_m_s + here.east_m_s - best->velocity.east_m_s;
+        values.v[node] = velocity.north_m_s + here.north_m_s - best->velocity.north_m_s;
+        values.sd[node] = std::sqrt(sd * sd - best->sd_m_s * best->sd_m_s + sd_here * sd_here);
       }
     }
     return values;
