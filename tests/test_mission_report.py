@@ -21,7 +21,10 @@ def test_the_report_agrees_with_the_mission(mission, page):
     page.goto(address)
     distance = page.locator("#track .stat strong").nth(1).inner_text()
     assert float(distance.split()[0]) == pytest.approx(result["distance_m"] / 1000, rel=0.1)
-    assert page.locator("#strategies .stat strong").first.inner_text() == f"{result['target_organisms']:,}"
+    assert (
+        page.locator("#strategies .stat strong").first.inner_text()
+        == f"{result['target_organisms']:,}"
+    )
     assert "lawnmower" in page.inner_text("#strategies")
     assert page.locator("#map [aria-pressed=true]").inner_text() == result["label"]
     assert page.locator("#water .chart").count() == 4
