@@ -88,9 +88,7 @@ def main() -> None:
         for threads in (count for count in (1, 2, 4, 8, 16) if count <= (os.cpu_count() or 1)):
             *_, wall_s = run_drift(path, starts, *usual, f"--threads={threads}")
             alone_s = alone_s or wall_s
-            print(
-                f"{len(starts)} in 3-D, --threads {threads}: {wall_s:.2f} s, {alone_s / wall_s:.2f}x"
-            )
+            print(f"3-D, --threads {threads}: {wall_s:.2f} s, {alone_s / wall_s:.2f}x")
 
 
 if __name__ == "__main__":

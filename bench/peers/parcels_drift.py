@@ -39,7 +39,7 @@ def print_agreement(result: dict[str, Any], theirs: Array, starts: Array) -> Non
         for other in (theirs, starts)
     )
     print(
-        f"  {active.sum()} of {len(active)} still active, {np.median(travelled_m):.0f} m from their "
+        f"  {active.sum()} of {len(active)} active, {np.median(travelled_m):.0f} m from their "
         f"start; ends apart by {np.median(apart_m):.1f} m (median), {apart_m.max():.1f} m (most)"
     )
 

@@ -88,17 +88,16 @@ std::pair<DvlLog, DvlLogCounts> read_pd0_log(const Path& file, const DvlLogOptio
   }
   if (!options.nav.empty()) read_fixes(options.nav, log, progress);
   dead_reckon(log);
-  return {std::move(log),
-          {{"ensembles", found.ensembles},
-           {"bad_checksums", found.bad_checksums},
-           {"cut_off", found.cut_off},
-           {"unreadable", found.unreadable},
-           {"skipped_bytes", found.skipped_bytes},
-           {"cells_used", cells.used},
-           {"cells_poor", cells.poor},
-           {"cells_in_side_lobes", cells.side_lobe},
-           {"cells_too_shallow", cells.too_shallow},
-           {"cells_without_bottom_lock", cells.no_bottom_lock}}};
+  return {std::move(log), DvlLogCounts{{"ensembles", found.ensembles},
+                                       {"bad_checksums", found.bad_checksums},
+                                       {"cut_off", found.cut_off},
+                                       {"unreadable", found.unreadable},
+                                       {"skipped_bytes", found.skipped_bytes},
+                                       {"cells_used", cells.used},
+                                       {"cells_poor", cells.poor},
+                                       {"cells_in_side_lobes", cells.side_lobe},
+                                       {"cells_too_shallow", cells.too_shallow},
+                                       {"cells_without_bottom_lock", cells.no_bottom_lock}}};
 }
 
 }  // namespace

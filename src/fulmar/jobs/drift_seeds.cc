@@ -79,7 +79,8 @@ std::vector<ParticleStart> seed_from_dataset(const Path& dataset, const ObjectFi
   double owed = Random(seed).uniform(1e-6, 1 - 1e-6);
   for (auto& [start, box, label, organisms] : candidates) {
     start.per_l = box->organisms.at(label) / box->volume_l;
-    for (owed += count * organisms / box->volume_l / total; owed >= 1; owed -= 1) {
+    owed += count * organisms / box->volume_l / total;
+    while (starts.size() < static_cast<std::size_t>(owed)) {
       start.id = std::to_string(starts.size() + 1);
       starts.push_back(start);
     }

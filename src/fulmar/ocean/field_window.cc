@@ -240,7 +240,7 @@ std::optional<FieldWindow::Obstacle> FieldWindow::trace(GridIndex from, GridInde
   std::array<double, 2> next_share{};
   double edge_share = INFINITY;
   for (const int axis : {0, 1}) {
-    node[axis] = static_cast<int>(start[axis] + 0.5);
+    node[axis] = nearest(start[axis]);
     const double border = node[axis] + std::copysign(0.5, change[axis]);
     next_share[axis] = change[axis] == 0 ? INFINITY : (border - start[axis]) / change[axis];
     const double end = start[axis] + change[axis];

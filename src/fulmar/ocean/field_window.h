@@ -65,17 +65,17 @@ class FieldWindow {
     GridPoint per_u, per_v;  // For each m/s of the field's two components.
   };
 
+  // Indices are not negative, and std::lround is a call into the library.
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings)
+  [[nodiscard]] static int nearest(double index) { return static_cast<int>(index + 0.5); }
   [[nodiscard]] std::size_t column_at(GridIndex at) const {
-    const int column =
-        std::clamp(static_cast<int>(at.column + 0.5) - block_.first_column, 0, block_.columns - 1);
-    const int row =
-        std::clamp(static_cast<int>(at.row + 0.5) - block_.first_row, 0, block_.rows - 1);
+    const int column = std::clamp(nearest(at.column) - block_.first_column, 0, block_.columns - 1);
+    const int row = std::clamp(nearest(at.row) - block_.first_row, 0, block_.rows - 1);
     return std::size_t(row) * block_.columns + column;
   }
   [[nodiscard]] bool is_clear(GridIndex from, GridIndex to) const {
     return to.column >= 0 && to.column <= last_.column && to.row >= 0 && to.row <= last_.row &&
-           static_cast<int>(from.column + 0.5) == static_cast<int>(to.column + 0.5) &&
-           static_cast<int>(from.row + 0.5) == static_cast<int>(to.row + 0.5);
+           nearest(from.column) == nearest(to.column) && nearest(from.row) == nearest(to.row);
   }
   [[nodiscard]] std::optional<Obstacle> trace(GridIndex from, GridIndex to) const;
   void pack_column(std::size_t column);
