@@ -38,7 +38,7 @@ std::vector<ParticleStart> seed_from_dataset(const Path& dataset, const ObjectFi
   std::optional<LocalFrame> frame;
   for (const Parcel& parcel : survey.parcels()) {
     Box3d*& box = box_of_parcel.emplace_back();
-    const Whereabouts where = survey.describe(parcel).where;
+    const Whereabouts where = inherit({parcel.time, parcel.depth_m}, survey.describe(parcel).where);
     if (!parcel.left_out.empty() || !is_complete(where)) continue;
     const GeoPoint place{*where.latitude, *where.longitude};
     if (!frame) frame.emplace(place);

@@ -103,7 +103,8 @@ std::optional<Finds> finds(const Voyage& voyage, Survey& survey) {
     for (const Parcel& parcel : stretch) {
       if (parcel.left_out.empty()) volume_l += parcel.volume_l * parcel.weight;
     }
-    const Whereabouts where = survey.describe(stretch[stretch.size() / 2]).where;
+    const Parcel& middle = stretch[stretch.size() / 2];
+    const Whereabouts where = inherit({middle.time, middle.depth_m}, survey.describe(middle).where);
     if (volume_l <= 0 || !where.time || !where.depth_m || !where.latitude || !where.longitude)
       continue;
     const auto [east_m, north_m] = voyage.frame->to_local({*where.latitude, *where.longitude});
