@@ -13,4 +13,5 @@ def test_the_demo_finds_the_layer_and_spares_other_files(fulmar, page, tmp_path)
 
     page.goto(Path(result["report"]).as_uri())
     assert page.locator("#depth svg").count() > 3
+    assert all(page.locator(f"#{key}").is_visible() for key in ("track", "map", "strategies"))
     assert page.get_by_alt_text("copepod").count() > 20

@@ -14,7 +14,7 @@ constexpr std::string_view kLabel = "copepod";
 
 struct DemoOptions {
   Path out = "demo";
-  std::uint64_t seed = 1;
+  std::uint64_t seed = 3;
 
   void declare(Settings& settings) {
     settings.add("out", out, "Where to write; a folder in use gets a new one inside it");
@@ -97,6 +97,7 @@ void demo(DemoOptions& options, JobContext& context) {
   const Path folder = claim_folder(options.out);
   const Path frames = folder / "frames";
   const Path dataset = folder / "dive.fulmar";
+  const Path mission = folder / "mission.fulmar";
   const Path report = folder / "report.html";
   const std::string seed = std::to_string(options.seed);
   step(context.progress, "simulate frames",
@@ -112,14 +113,17 @@ void demo(DemoOptions& options, JobContext& context) {
         {"seed", seed}});
   step(context.progress, "process",
        {{"input", frames}, {"config", frames / "config.toml"}, {"out", dataset}}, "input");
+  step(context.progress, "simulate mission", {{"seed", seed}, {"out", mission}});
   step(context.progress, "report",
        {{"datasets", dataset},
         {"by", fmt::format("depth:{}", kLayerM)},
+        {"mission", mission},
         {"title", "Demo"},
         {"out", report}},
        "datasets");
   print_profile(dataset, frames / "truth_concentration.csv", context.output);
   context.output.fact("dataset", dataset.string());
+  context.output.fact("mission", mission.string());
   context.output.fact("report", std::filesystem::absolute(report).string());
 }
 

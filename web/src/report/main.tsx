@@ -2,12 +2,14 @@
 
 import { render } from "preact";
 import * as format from "../components/format";
+import { Notice } from "../components/layout";
 import "../components/theme.css";
-import { report } from "./data";
+import { dataFor, report } from "./data";
 import "./report.css";
 import { sections } from "./sections";
 
 function Page() {
+  const mission = dataFor<{ mission?: string }>("options")?.mission;
   const shown = sections.filter(({ key }) => key in report.sections);
   return (
     <>
@@ -22,6 +24,12 @@ function Page() {
         {shown.map(({ key, title, View }) => (
           <section id={key}>
             {key !== "overview" && <h2>{title}</h2>}
+            {key === "track" && mission && (
+              <Notice>
+                From here to the water, the sections show another dataset:{" "}
+                <code>{mission.split("/").at(-1)}</code>.
+              </Notice>
+            )}
             <View data={report.sections[key]} />
           </section>
         ))}

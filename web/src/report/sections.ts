@@ -14,16 +14,16 @@ import { sizes } from "./Sizes";
 /** In the order of the page. To add one, list it here and write JSON under its key. */
 export const sections = [
   summary,
-  track,
-  map,
-  strategies,
-  currents,
-  water,
   depth,
   time,
   samples,
   sizes,
   gallery,
+  track,
+  map,
+  strategies,
+  currents,
+  water,
   health,
   provenance,
 ] as Section<unknown>[];

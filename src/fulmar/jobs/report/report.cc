@@ -11,6 +11,7 @@ namespace {
 
 struct ReportOptions {
   SurveyOptions survey;
+  Path mission;
   Path out;
   bool overwrite = false;
   std::string title;
@@ -20,6 +21,7 @@ struct ReportOptions {
   void declare(Settings& settings) {
     settings.add("datasets", survey.datasets, "One or more datasets").positional();
     settings.add("out", out, "The page to write; by default beside the dataset, as NAME.html");
+    settings.add("mission", mission, "Take the track, map, currents and water from this dataset");
     settings.add("overwrite", overwrite, "Replace the page if it exists");
     settings.add("title", title, "The heading; by default the dataset's name");
     settings.add("by", by, "Fix the bins, as in depth:4 or time:10min");
@@ -43,9 +45,15 @@ void report(ReportOptions& options, JobContext& context) {
   }
   const Grouping steps = parse_grouping(options.by);
   Survey survey(options.survey);
+  std::optional<Survey> mission;
+  if (!options.mission.empty()) {
+    mission.emplace(
+        SurveyOptions{{options.mission}, {.min_score = options.survey.filter.min_score}});
+  }
   StagedOutput page(options.out, options.overwrite);
   ReportSections sections = survey_sections(survey, steps, options.seed, context.progress);
-  sections.merge(voyage_sections(survey, options.survey.filter.min_score, context.progress));
+  sections.merge(voyage_sections(mission ? *mission : survey, options.survey.filter.min_score,
+                                 context.progress));
   sections["options"] = context.settings.to_json();
   write_report_page(page.path(), options.title, sections);
   page.publish();
