@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.28)
 project(fulmar VERSION 0.1.0 LANGUAGES C CXX)
 
 option(FULMAR_TRAINING "Build fulmar-train, which needs LibTorch" ON)
+option(FULMAR_LEAN "Build only what runs aboard" OFF)
 option(FULMAR_TESTS "Build the tests and benchmarks" ON)
 
 set(CMAKE_CXX_STANDARD 20)

@@ -40,6 +40,12 @@ set_source_files_properties(fulmar/sim/scene.cc PROPERTIES COMPILE_OPTIONS -O3) 
 fulmar_folder(store fulmar_geometry fulmar_ecology SQLiteCpp opencv_imgcodecs)
 fulmar_embed(fulmar_store schema ${CMAKE_CURRENT_SOURCE_DIR}/fulmar/store/schema.sql)
 
+include(${PROJECT_SOURCE_DIR}/cmake/aravis.cmake)
+if(FULMAR_LEAN)
+  include(${PROJECT_SOURCE_DIR}/cmake/lean.cmake)
+  return()
+endif()
+
 fulmar_folder(formats fulmar_store fulmar_ocean fulmar_vehicle fulmar_imaging opencv_imgcodecs
               netCDF::netcdf PROJ::proj LibArchive::LibArchive ZLIB::ZLIB pugixml::pugixml
               yaml-cpp::yaml-cpp)
@@ -79,4 +85,5 @@ add_dependencies(programs fulmar)
 if(FULMAR_TESTS)
   add_library(fulmar_testing STATIC testing/testing.cc)
   target_link_libraries(fulmar_testing PUBLIC fulmar_core GTest::gtest)
+  include(${PROJECT_SOURCE_DIR}/cmake/fuzz.cmake)
 endif()

@@ -7,6 +7,7 @@
 #include "cli/terminal.h"
 #include "fulmar/core/text.h"
 #include "fulmar/core/version.h"
+#include "fulmar/jobs/failed_check.h"
 
 namespace fulmar {
 namespace {
@@ -82,7 +83,12 @@ int run(int argc, char** argv) {
   for (const auto& [command, job] : commands) {
     if (!command->parsed()) continue;
     TerminalOutput output(json, progress);
-    job->run(progress, output);
+    try {
+      job->run(progress, output);
+    } catch (const FailedCheck&) {
+      output.finish();
+      throw;
+    }
     output.finish();
     return 0;
   }

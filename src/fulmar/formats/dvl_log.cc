@@ -5,6 +5,7 @@
 #include <map>
 
 #include "fulmar/formats/sensor_log.h"
+#include "fulmar/formats/vehicle_log.h"
 
 namespace fulmar {
 namespace {
@@ -100,6 +101,23 @@ std::pair<DvlLog, DvlLogCounts> read_pd0_log(const Path& file, const DvlLogOptio
                                        {"cells_without_bottom_lock", cells.no_bottom_lock}}};
 }
 
+std::pair<DvlLog, DvlLogCounts> read_vehicle_dvl(const Path& file, Progress& progress) {
+  const VehicleLog found = read_vehicle_log(file);
+  for (const std::string& warning : found.warnings) progress.warn(warning);
+  if (found.pings.empty()) throw FileError(file, "the current is unknown: it has no WaterVelocity");
+  const LocalFrame frame(found.poses.front().position);
+  DvlLog log{frame.origin()};
+  auto pose = found.poses.begin();
+  for (const DvlPing& ping : found.pings) {
+    while (pose->time < ping.time && pose + 1 != found.poses.end()) ++pose;
+    log.readings.push_back({ping.time, frame.to_local(pose->position), pose->depth_m,
+                            ping.over_ground, ping.through_water});
+  }
+  for (const auto& [time, position] : found.fixes)
+    log.fixes.push_back({time, frame.to_local(position)});
+  return {std::move(log), {{"messages", found.packets}, {"pings", found.pings.size()}}};
+}
+
 }  // namespace
 
 void DvlLogOptions::declare(Settings& settings) {
@@ -120,7 +138,8 @@ void DvlLogOptions::declare(Settings& settings) {
 
 DvlLogReport read_dvl_log(const Path& file, const DvlLogOptions& options, Progress& progress) {
   // PD0 comes last: it has no mark of its own, and may start in the middle of an ensemble.
-  auto [log, counts] = read_pd0_log(file, options, progress);
+  auto [log, counts] = is_vehicle_log(file) ? read_vehicle_dvl(file, progress)
+                                            : read_pd0_log(file, options, progress);
   try {
     return {CurrentHistory(std::move(log)), std::move(counts)};
   } catch (const Error& error) {

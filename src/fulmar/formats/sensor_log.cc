@@ -7,6 +7,7 @@
 
 #include "fulmar/formats/sensors/seabird.h"
 #include "fulmar/formats/sensors/sensor_table.h"
+#include "fulmar/formats/vehicle_log.h"
 
 namespace fulmar {
 namespace {
@@ -60,11 +61,22 @@ void check_depth_is_positive_down(const Path& file, const SensorSeries& depth) {
   }
 }
 
+std::vector<SensorSeries> read_by_format(const Path& file, DateOrder date_order,
+                                         Progress* progress) {
+  if (extension_of(file) == ".cnv") return read_seabird(file);
+  if (!is_vehicle_log(file)) return read_sensor_table(file, date_order);
+  VehicleLog log = read_vehicle_log(file);
+  if (progress != nullptr) {
+    for (const std::string& warning : log.warnings) progress->warn(warning);
+  }
+  return to_series(std::move(log));
+}
+
 }  // namespace
 
-std::vector<SensorSeries> read_sensor_log(const Path& file, DateOrder date_order) {
-  std::vector<SensorSeries> log =
-      extension_of(file) == ".cnv" ? read_seabird(file) : read_sensor_table(file, date_order);
+std::vector<SensorSeries> read_sensor_log(const Path& file, DateOrder date_order,
+                                          Progress* progress) {
+  std::vector<SensorSeries> log = read_by_format(file, date_order, progress);
   std::erase_if(log, [](const SensorSeries& series) { return series.times.empty(); });
   if (log.empty()) throw FileError(file, "holds no readings");
   add_depth_from_pressure(log);

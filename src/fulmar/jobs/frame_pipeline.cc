@@ -131,12 +131,17 @@ FrameRecorder::FrameRecorder(Dataset& dataset, SampleRecord sample, const FrameA
 
 void FrameRecorder::flush() {
   if (pending_.empty()) return;
-  std::vector<AnalysedFrame> frames = std::exchange(pending_, {});
   Transaction transaction(dataset_);
+  write_pending();
+  transaction.commit();
+}
+
+void FrameRecorder::write_pending() {
+  if (pending_.empty()) return;
+  std::vector<AnalysedFrame> frames = std::exchange(pending_, {});
   for (AnalysedFrame& frame : frames) write(frame);
   update_tracks(dataset_, sample_.id, frames.front().record.position, frames.back().record.position,
                 dirt_frames_);
-  transaction.commit();
 }
 
 void FrameRecorder::write(AnalysedFrame& frame) {

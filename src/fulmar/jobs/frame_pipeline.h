@@ -77,6 +77,8 @@ class FrameRecorder {
   // Stores what was added, and links its objects into tracks, in one transaction. If that fails,
   // the frames are dropped and the dataset is as it was.
   void flush();
+  // The same within the caller's Transaction.
+  void write_pending();
 
  private:
   void write(AnalysedFrame& frame);

@@ -5,10 +5,10 @@
 
 #include <fstream>
 #include <opencv2/imgcodecs.hpp>
-#include <opencv2/imgproc.hpp>
 
 #include "fulmar/core/geodesy.h"
 #include "fulmar/core/time.h"
+#include "fulmar/formats/frames/frame_writer.h"
 #include "fulmar/jobs/job.h"
 #include "fulmar/sim/scene.h"
 
@@ -106,32 +106,8 @@ SceneCrops read_crops(const Path& folder, std::uint64_t seed) {
 }
 
 std::string frame_name(UnixTime time, const SimulateFramesOptions& options) {
-  std::string stamp = format_time(time);
-  std::erase_if(stamp, [](char letter) { return letter == '-' || letter == ':' || letter == 'Z'; });
-  if (stamp.find('.') == std::string::npos) stamp += '.';
   const bool mono_silc = options.format == "silc" && options.scene.mono;
-  return fmt::format("D{:0<22}.{}", stamp, mono_silc ? "msilc" : options.format);
-}
-
-// A .silc file is NumPy's format: a header padded to 128 bytes, then the pixels.
-void write_silc(const Path& file, const cv::Mat& image) {
-  using namespace std::string_view_literals;
-  std::ofstream stream(file, std::ios::binary);
-  stream << "\x93NUMPY\x01\x00\x76\x00"sv
-         << fmt::format(
-                "{:<117}\n",
-                fmt::format("{{'descr': '|u1', 'fortran_order': False, 'shape': ({}, {}, {}), }}",
-                            image.rows, image.cols, image.channels()));
-  stream.write(image.ptr<char>(), image.total() * image.elemSize());
-  if (!stream.flush()) throw FileError(file, "cannot be written; is the disk full?");
-}
-
-void write_frame(const Path& file, cv::Mat& image) {
-  if (extension_of(file).ends_with("silc")) return write_silc(file, image);
-  if (image.channels() == 3) cv::cvtColor(image, image, cv::COLOR_RGB2BGR);
-  std::vector<uchar> bytes;
-  cv::imencode(extension_of(file), image, bytes);
-  write_file(file, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  return stamped_name(time, mono_silc ? "msilc" : options.format);
 }
 
 void write_table(const Path& file, const std::vector<std::string>& columns,
@@ -158,7 +134,7 @@ std::int64_t write_frames(const Path& folder, const Dive& dive, TableSink& truth
   const auto render = [&](int frame) {
     SceneFrame rendered = dive.scene.render(
         frame, dive.scene.populate(frame, std::bind_front(&Dive::abundance, dive)));
-    write_frame(folder / frame_name(dive.time(frame), options), rendered.image);
+    write_frame_file(folder / frame_name(dive.time(frame), options), rendered.image);
     return Sightings(frame, std::move(rendered.truth));
   };
   const auto list = [&](const Sightings& sightings) {

@@ -191,3 +191,35 @@ CREATE TABLE readings (
   value REAL NOT NULL,
   PRIMARY KEY (quantity, time)
 ) WITHOUT ROWID;
+
+-- What `onboard` told the mission loop and what the loop decided, in order. A row with a `state`
+-- is a point to start from: the first row, and the first after a gap or a change of settings.
+CREATE TABLE mission_journal (
+  id INTEGER PRIMARY KEY,
+  settings TEXT, -- JSON
+  state BLOB,
+  entries BLOB
+);
+
+-- What `onboard` resumes from.
+CREATE TABLE mission_state (
+  name TEXT PRIMARY KEY,
+  value BLOB,
+  journal_id INTEGER -- the last row of the journal that it includes
+);
+
+-- What happened aboard: control taken and given up, commands, steps of a clock, warnings.
+CREATE TABLE events (
+  id INTEGER PRIMARY KEY,
+  time REAL NOT NULL,
+  kind TEXT NOT NULL,
+  message TEXT NOT NULL
+);
+
+-- The frame files that `onboard` still keeps, and may delete for room.
+CREATE TABLE raw_frames (
+  file TEXT PRIMARY KEY,
+  rank INTEGER NOT NULL, -- the highest goes first
+  size_bytes INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX raw_frames_by_rank ON raw_frames (rank);

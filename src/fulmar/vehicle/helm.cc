@@ -32,7 +32,8 @@ std::string Helm::plan_id() const {
 bool Helm::plan_runs() const { return plan_ && plan_->state >= PlanControlState::kInitializing; }
 
 bool Helm::is_steering() const {
-  return state_.mandate == Mandate::kHeld && plan_runs() && plan_->plan_id == plan_id();
+  return state_.mandate == Mandate::kHeld && plan_ &&
+         plan_->state == PlanControlState::kExecuting && plan_->plan_id == plan_id();
 }
 
 void Helm::observe(const imc::Packet& packet, imc::U16 vehicle_id, UnixTime time) {
@@ -73,6 +74,8 @@ void Helm::observe_request(const PlanControl& request, UnixTime time) {
 
 void Helm::review(UnixTime time) {
   if (!plan_ || (state_.mandate != Mandate::kGranted && state_.mandate != Mandate::kHeld)) return;
+  // While DUNE prepares a plan it still reports the name of the one before.
+  if (plan_->state == PlanControlState::kInitializing) return;
   const bool ours = plan_->plan_id == plan_id();
   if (ours && std::exchange(state_.mandate, Mandate::kHeld) != Mandate::kHeld) {
     news_.emplace_back("took control");

@@ -32,6 +32,7 @@ class HelmTest : public ::testing::Test {
     helm.grant();
     report_idle("");
     ASSERT_EQ(sends(), "start");
+    hear(PlanControlState{.state = PlanControlState::kInitializing, .plan_id = "the last plan"});
     report_running(kOurs);
     ASSERT_EQ(sends(), "reference");
   }

@@ -14,8 +14,9 @@ constexpr double kLongestDelayS = 60;
 PlacedTime MissionClock::advance(UnixTime stamp, double uptime_s) {
   const double jump_s = stamp + offset_s_ - latest_;
   // How long fulmar was down is not known, so after a restart only a step back can be told.
-  const double elapsed_s = arrival_s_ ? speed_ * (uptime_s - *arrival_s_) : 0;
-  const bool stepped = jump_s < -kJitterS || (arrival_s_ && jump_s > kJitterS + 2 * elapsed_s);
+  const double elapsed_s = arrival_s_ ? speed() * (uptime_s - *arrival_s_) : 0;
+  const bool stepped =
+      jump_s < -kJitterS || (arrival_s_ && jump_s > kJitterS * speed() + 2 * elapsed_s);
   const double step_s = stepped ? jump_s - elapsed_s : 0;
   offset_s_ -= step_s;
   const UnixTime time = stamp + offset_s_;
@@ -23,7 +24,7 @@ PlacedTime MissionClock::advance(UnixTime stamp, double uptime_s) {
   if (const double lap_s = uptime_s - lap_uptime_s_; !arrival_s_ || lap_s >= 1) {
     if (arrival_s_) {
       // A burst after a stall looks fast for one lap, so the speed is not read from one alone.
-      speed_ = std::max(1., std::lerp(speed_, (latest_ - lap_time_) / lap_s, 0.5));
+      speed_ = std::max(1., std::lerp(speed(), (latest_ - lap_time_) / lap_s, speed_ ? 0.5 : 1));
     }
     lap_time_ = latest_;
     lap_uptime_s_ = uptime_s;
@@ -37,23 +38,23 @@ UnixTime MissionClock::place(UnixTime stamp) const {
   return std::abs(time - latest_) < kLongestDelayS ? time : latest_;
 }
 
-UnixTime MissionClock::now(double uptime_s) const {
-  return latest_ + (arrival_s_ ? std::max(0., uptime_s - *arrival_s_) : 0);
+UnixTime MissionClock::at(double uptime_s) const {
+  // Silence counts in real seconds, since a fast simulator may be waiting.
+  const double since_s = uptime_s - arrival_s_.value_or(uptime_s);
+  return latest_ + since_s * (since_s < 0 ? speed() : 1);
 }
 
 PlacedTime CameraClock::place(UnixTime stamp, UnixTime arrival, double speed) {
   UnixTime time = stamp + offset_s_;
-  const bool stepped = time > arrival + kJitterS * speed ||
-                       time < arrival - kLongestDelayS * speed ||
-                       (previous_ && time < *previous_ - kJitterS);
-  double step_s = 0;
-  if (stepped) {
-    step_s = time - (arrival - delay_s_);
-    offset_s_ -= step_s;
-    time -= step_s;
-  } else if (arrival - time < kJitterS) {
-    delay_s_ = std::lerp(delay_s_, arrival - time, previous_ ? 0.1 : 1);
-  }
+  const double delay_s = arrival - time;
+  const bool late = delay_s > kJitterS * speed;
+  const bool stepped = delay_s < -kJitterS * speed || (previous_ && time < *previous_ - kJitterS) ||
+                       (late && arrival - last_punctual_ > kLongestDelayS * speed);
+  const double step_s = stepped ? delay_s_ - delay_s : 0;
+  offset_s_ -= step_s;
+  time -= step_s;
+  if (stepped || !late) last_punctual_ = arrival;
+  if (!stepped && !late) delay_s_ = std::lerp(delay_s_, delay_s, previous_ ? 0.1 : 1);
   previous_ = time;
   return {time, step_s};
 }

@@ -29,24 +29,28 @@ class MissionClock {
   [[nodiscard]] UnixTime place(UnixTime stamp) const;
 
   [[nodiscard]] bool is_set() const { return arrival_s_.has_value(); }
+  [[nodiscard]] bool knows_speed() const { return speed_.has_value(); }
   [[nodiscard]] UnixTime latest() const { return latest_; }
-  [[nodiscard]] UnixTime now(double uptime_s) const;
+  [[nodiscard]] UnixTime at(double uptime_s) const;
   [[nodiscard]] double offset_s() const { return offset_s_; }  // Mission time less the stamp.
-  [[nodiscard]] double speed() const { return speed_; }        // Mission seconds in a real one.
+  [[nodiscard]] double speed() const {
+    return speed_.value_or(1);
+  }  // Mission seconds in a real one.
 
  private:
   double offset_s_;
   UnixTime latest_;
   std::optional<double> arrival_s_;
-  double speed_ = 1;
+  std::optional<double> speed_;
   UnixTime lap_time_ = 0;
   double lap_uptime_s_ = 0;
 };
 
 // Places the camera's stamps on the time line. A stamp is believed while it is plausible, since it
 // tells the moment of exposure, and a frame that is merely written late keeps its time. One from
-// the future, from before the previous frame or from long ago shows a step. The frame is then
-// placed by its arrival, less the usual delay.
+// the future, from before the previous frame or from long ago shows a step, and so does lateness
+// that is there from the start or does not pass. The frame is then placed by its arrival, less the
+// usual delay.
 class CameraClock {
  public:
   explicit CameraClock(double offset_s = 0) : offset_s_(offset_s) {}
@@ -58,6 +62,7 @@ class CameraClock {
   double offset_s_;
   double delay_s_ = 0;
   std::optional<UnixTime> previous_;
+  UnixTime last_punctual_ = 0;
 };
 
 }  // namespace fulmar

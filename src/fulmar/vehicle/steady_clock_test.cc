@@ -19,7 +19,7 @@ TEST(SteadyClock, KeepsFramesAndNavigationTogetherWhicheverClockSteps) {
         const UnixTime truth = kStart + uptime;
         const auto pose = mission.advance(truth + (tick > 200 ? autopilot_step : 0), uptime);
         const auto frame =
-            camera.place(truth - 0.3 + (tick > 210 ? camera_step : 0), mission.now(uptime + 0.05));
+            camera.place(truth - 0.3 + (tick > 210 ? camera_step : 0), mission.at(uptime + 0.05));
         ASSERT_NEAR(pose.time, truth, 1e-3);
         ASSERT_NEAR(frame.time, truth - 0.3, 1e-3);
         seen_by_mission += pose.step_s;
@@ -39,7 +39,13 @@ TEST(SteadyClock, TakesNeitherAnOutageNorAFastSimulatorNorALateFrameForAStep) {
       ASSERT_EQ(mission.advance(kStart + 0.1 * tick, 0.1 * tick / speed).step_s, 0);
     }
   }
-  EXPECT_EQ(CameraClock().place(kStart, kStart + 20).time, kStart);
+  CameraClock camera;
+  camera.place(kStart, kStart);
+  EXPECT_EQ(camera.place(kStart + 1, kStart + 20).time, kStart + 1);
+}
+
+TEST(SteadyClock, CorrectsACameraThatIsSlowFromTheStart) {
+  EXPECT_EQ(CameraClock().place(kStart - 30, kStart).time, kStart);
 }
 
 TEST(SteadyClock, NeverRunsBackAcrossARestart) {

@@ -224,7 +224,7 @@ void process(ProcessOptions& options, JobContext& context) {
   std::vector<FrameSource> sources = open_sources(options.inputs, options.clock, progress);
   std::vector<NavigationLog> logs;
   for (const Path& file : options.nav) {
-    logs.push_back({file, read_sensor_log(file)});
+    logs.push_back({file, read_sensor_log(file, DateOrder::kUnknown, &progress)});
     for (const FrameSource& source : sources) check_overlap(logs.back(), source.list, progress);
   }
   const FrameAnalyser analyser(options.analysis);

@@ -1,0 +1,377 @@
+"""`onboard` and `shore`, against a scripted autopilot and against `simulate vehicle`."""
+
+import contextlib
+import io
+import json
+import resource
+import signal
+import sqlite3
+import subprocess
+import time
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+from autopilot import HOME, PLAN_CONTROL, REFERENCE, TIMED_OUT, Autopilot, wait_for
+from PIL import Image
+
+AREA = [63.43, 10.34, 63.43, 10.38, 63.45, 10.38, 63.45, 10.34]
+
+
+class Mission:
+    """A folder with a config, and the service that runs from it."""
+
+    def __init__(self, fulmar, folder):
+        self.fulmar, self.folder = fulmar, folder
+        self.autopilot = Autopilot()
+        self.dataset, self.frames = folder / "dive.fulmar", folder / "frames"
+        self.key, self.config = folder / "shore.key", folder / "onboard.toml"
+        self.frames.mkdir()
+        fulmar.run("shore", "key", "--out", self.key)
+        self.config.write_text(
+            f'out = "dive.fulmar"\nframes = "frames"\nport = {self.autopilot.port}\n'
+            'model = "none"\n'
+            f"pixel_size = 27.5\npath_length = 300\ndisk_reserve = 0.01\narea = {AREA}\n"
+        )
+        self.random = np.random.default_rng(1)
+        self.service, self.commands = None, 0
+
+    def start(self, *flags, **options):
+        command = [self.fulmar.program, "onboard", "--config", self.config, "--json", *flags]
+        self.service = subprocess.Popen(
+            list(map(str, command)),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            **options,
+        )
+        wait_for(lambda: "connected" in self.service.stderr.readline() or self.service.poll())
+        assert self.service.poll() is None
+
+    def stop(self):
+        self.service.terminate()
+        facts, self.messages = self.service.communicate()
+        assert self.service.returncode == 0, self.messages
+        return json.loads(facts)
+
+    def kill(self):
+        self.service.kill()
+        self.service.communicate()
+
+    def query(self, sql):
+        with contextlib.closing(sqlite3.connect(self.dataset, 60, isolation_level=None)) as dataset:
+            return dataset.execute(sql).fetchall()
+
+    def events(self):
+        return "\n".join(message for (message,) in self.query("SELECT message FROM events"))
+
+    def picture(self, discs=3, radius=5):
+        pixels = self.random.normal(200, 2, (192, 256))
+        y, x = np.mgrid[:192, :256]
+        for index in range(discs):
+            centre = 30 + 64 * index + self.random.integers(20), self.random.integers(30, 160)
+            pixels[np.hypot(x - centre[0], y - centre[1]) < radius] -= 140
+        data = io.BytesIO()
+        Image.fromarray(pixels.astype(np.uint8)).save(data, "BMP")
+        return data.getvalue()
+
+    def frame_path(self, clock_error=0):
+        stamp = datetime.fromtimestamp(time.time() + clock_error, UTC)
+        return self.frames / f"D{stamp:%Y%m%dT%H%M%S.%f}.bmp"
+
+    def photograph(self, count, clock_error=0, pause=0.05, **looks):
+        for _ in range(count):
+            data = self.picture(**looks)
+            self.frame_path(clock_error).write_bytes(data)
+            time.sleep(pause)
+
+    def await_frames(self, count):
+        wait_for(lambda: self.query("SELECT count(*) FROM frames")[0][0] >= count)
+
+    def command(self, *words):
+        self.commands += 1
+        file = self.folder / f"{self.commands}.sbd"
+        self.fulmar.run("shore", *words, "--key", self.key, "--out", file)
+        return file.read_bytes()
+
+    def answer_to(self, command):
+        def answers():
+            return [data for data in self.autopilot.transmissions() if data[0] == 0xF2]
+
+        before = len(answers())
+        self.autopilot.deliver(command)
+        (self.folder / "answer.sbd").write_bytes(wait_for(lambda: answers()[before:])[0])
+        arguments = "--key", self.key, "--model", "none"
+        return self.fulmar.rows("shore", "read", self.folder / "answer.sbd", *arguments)[0]["note"]
+
+    def steers(self):
+        self.autopilot.linger(2)  # What was under way arrives.
+        before = self.autopilot.count(REFERENCE) + self.autopilot.count(PLAN_CONTROL)
+        self.autopilot.linger(3)
+        return self.autopilot.count(REFERENCE) + self.autopilot.count(PLAN_CONTROL) > before
+
+    def await_steering(self):
+        before = self.autopilot.count(REFERENCE)
+        wait_for(lambda: self.autopilot.count(REFERENCE) > before + 1)
+
+
+@pytest.fixture
+def mission(fulmar, tmp_path):
+    made = Mission(fulmar, tmp_path)
+    yield made
+    made.autopilot.closed = True
+    if made.service and made.service.poll() is None:
+        made.kill()
+
+
+def test_steers_only_when_told_and_gives_way_for_good(mission):
+    mission.start("--shore-key", mission.key)
+    assert not mission.steers()
+    assert "applied" in mission.answer_to(mission.command("start"))
+    mission.await_steering()
+
+    mission.autopilot.navigates = False
+    assert not mission.steers()
+    mission.autopilot.navigates = True
+    mission.await_steering()
+
+    delayed_start = mission.command("start")
+    mission.autopilot.abort()
+    assert not mission.steers()
+    assert "predates an abort" in mission.answer_to(delayed_start)
+    wait_for(lambda: "`Transports+ = GroundVelocity`" in mission.events())
+    mission.kill()
+    mission.start("--control", "auto")
+    assert not mission.steers()
+    assert mission.stop()["control"] == "yielded"
+
+
+def test_a_late_or_replayed_command_changes_nothing_even_after_a_kill(mission):
+    mission.start("--shore-key", mission.key, "--control", "auto")
+    mission.await_steering()
+    go = mission.command("goto", f"{HOME[0] + 0.003},{HOME[1]}")
+    home = mission.command("home")
+    assert "applied" in mission.answer_to(home)
+    mission.kill()
+    mission.start("--shore-key", mission.key)
+    assert "superseded" in mission.answer_to(go)
+    assert "applied" in mission.answer_to(home)
+    assert "outside the area" in mission.answer_to(mission.command("goto", "-33.9,18.4"))
+    assert "lacks class" in mission.answer_to(mission.command("weights", "all=1", "kraken=2"))
+    mission.await_steering()
+    assert mission.stop()["phase"] == "return"
+    assert mission.events().count("obeyed") == 1
+
+    mission.start()
+    mission.autopilot.deliver(mission.command("stop"))
+    wait_for(lambda: "without a key no command" in mission.events())
+    assert mission.stop()["control"] == "steering"
+
+
+def test_resumes_after_kills_with_every_frame_once(mission, fulmar):
+    for dive in range(1, 4):
+        mission.start("--control", "auto", "--queue", 1000)
+        mission.await_steering()
+        mission.photograph(6)
+        mission.await_frames(10 * dive - 4)
+        mission.photograph(2)
+        mission.kill()
+        mission.photograph(2)
+        mission.autopilot.end_plan(TIMED_OUT)
+    mission.start("--queue", 1000)
+    mission.photograph(5)
+    mission.await_frames(35)
+    mapped_l = mission.stop()["mapped_volume_l"]
+    assert mission.autopilot.count(PLAN_CONTROL) >= 3
+    names = [name for (name,) in mission.query("SELECT name FROM frames ORDER BY name")]
+    assert names == sorted(file.name for file in mission.frames.iterdir())
+    [(placed_l,)] = mission.query("SELECT sum(volume_l * weight) FROM frames WHERE depth_m > 0")
+    assert mapped_l == pytest.approx(placed_l)
+    replay = fulmar.json("onboard", "--replay", mission.dataset)
+    assert replay["decisions"] >= 6
+    assert (replay["differences"], replay["gaps"], replay["volume_l"]) == (0, 0, mapped_l)
+
+
+def test_steps_of_either_clock_cost_no_frame_and_no_depth(mission):
+    mission.start("--queue", 1000)
+    steps = [(0, 0), (3600, 0), (3600, 3600), (0, 0), (0, -3600), (-3600, -3600)]
+    for index, (autopilot_error, camera_error) in enumerate(steps):
+        mission.autopilot.depth, mission.autopilot.clock_error = 5 + index, autopilot_error
+        mission.autopilot.linger(2)
+        mission.photograph(5, camera_error)
+        mission.await_frames(5 * index + 5)
+        mission.autopilot.linger(1)
+    mission.stop()
+    frames = mission.query("SELECT status, depth_m, time FROM frames ORDER BY position")
+    assert [frame[:2] for frame in frames] == [("ok", 5 + index // 5) for index in range(30)]
+    assert frames[-1][2] - frames[0][2] < 1800
+    for clock in "autopilot", "camera":
+        assert mission.events().count(f"the {clock}'s clock stepped by -3") == 2
+
+
+def test_reads_no_half_written_frame_and_weights_those_it_keeps(mission):
+    data = mission.picture()
+    with mission.frame_path().open("wb", buffering=0) as slow:
+        slow.write(data[:9000])
+        mission.start("--queue", 1)
+        mission.autopilot.linger(4)
+        slow.write(data[9000:])
+    pictures = [mission.picture() for _ in range(40)]
+    mission.service.send_signal(signal.SIGSTOP)  # So that they all come at once.
+    for picture in pictures:
+        mission.frame_path().write_bytes(picture)
+    mission.service.send_signal(signal.SIGCONT)
+    for _ in range(5):
+        mission.photograph(1, pause=0.5)
+    mission.frame_path().write_bytes(data[:9000])
+    mission.await_frames(47)
+    mission.stop()
+    by_status = mission.query("SELECT status, count(*), sum(weight) FROM frames GROUP BY 1")
+    assert [row[0] for row in by_status] == ["damaged", "ok", "shed"]
+    assert by_status[0][1] == 1
+    assert by_status[0][2] + by_status[1][2] == 47
+    assert mission.query("SELECT status FROM frames ORDER BY position DESC")[0] == ("damaged",)
+
+
+def test_a_full_disk_costs_raw_frames_then_crops_then_records_and_never_the_mission(mission):
+    flags = "--control", "auto", "--disk-budget", 0.01, "--queue", 99
+    mission.start(*flags, "--shore-key", mission.key)
+    mission.await_steering()
+    mission.query("CREATE TABLE ballast (bytes)")
+    mission.photograph(6, pause=0.3)
+    mission.await_frames(6)
+    losses = ["raw frames are being thinned", "crops are no longer", "records are no longer"]
+    for megabytes, loss in zip([8.1, 9.3, 9.9], losses, strict=True):
+        assert loss not in mission.events()
+        [(pages,)] = mission.query("PRAGMA page_count")
+        mission.query(
+            f"INSERT INTO ballast VALUES (zeroblob({megabytes * 1e6 - 4096 * pages:.0f}))"
+        )
+        wait_for(lambda loss=loss: loss in mission.events())
+        mission.photograph(3, pause=0.3)
+        wait_for(lambda: not any(mission.frames.iterdir()))
+    assert "applied" in mission.answer_to(mission.command("home"))
+    mission.await_steering()
+    mission.kill()
+    assert (
+        0 < len(mission.query("SELECT 1 FROM crops")) < len(mission.query("SELECT 1 FROM objects"))
+    )
+
+    def refuse_writes():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    mission.query("PRAGMA wal_checkpoint(TRUNCATE)")
+    mission.start(preexec_fn=refuse_writes)
+    mission.photograph(6)
+    mission.await_steering()
+    assert mission.stop()["phase"] == "return"
+    assert "records are being lost" in mission.messages
+    assert mission.query("PRAGMA integrity_check") == [("ok",)]
+
+
+def test_check_names_what_is_wrong(mission, fulmar):
+    def check(*flags):
+        command = [
+            fulmar.program,
+            "onboard",
+            "--config",
+            mission.config,
+            "--check",
+            "--json",
+            *flags,
+        ]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as test:
+            wait_for(lambda: mission.photograph(1, pause=0.2) or test.poll() is not None)
+            report = json.load(test.stdout)
+        assert test.returncode == (0 if report["ready"] else 1)
+        return report, {row["check"] for row in report["rows"] if row["result"] == "fail"}
+
+    report, failed = check("--control", "auto", "--hours", "0.5")
+    assert not failed
+    assert 0 < report["raw_frame_hours"] < report["record_hours"]
+    assert "Transports+ = WaterVelocity" in str(report)
+    mission.autopilot.clock_error = 3600
+    assert check("--disk-budget", "0.001")[1] == {"clock", "shore", "disk"}
+    assert not mission.autopilot.heard
+    assert not mission.dataset.exists()
+
+
+def test_a_genicam_camera(mission, fulmar):
+    if not fulmar.program.with_name("libfulmar-genicam.so").exists():
+        pytest.skip("built without Aravis")
+    mission.start("--camera", "Fake_1", "--camera-feature", "Width=320 Height=240")
+    mission.await_frames(8)
+    mission.stop()
+    sizes = mission.query("SELECT DISTINCT width_px, height_px FROM frames WHERE status != 'shed'")
+    assert sizes == [(320, 240)]
+    assert np.load(min(mission.frames.iterdir())).shape[:2] == (240, 320)
+
+
+@contextlib.contextmanager
+def dry_run(fulmar, folder, *flags):
+    def start(*arguments):
+        command = [fulmar.program, *map(str, arguments)]
+        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+    with start("simulate", "vehicle", "--port", 0, "--out", folder, "--json", *flags) as vehicle:
+        port = vehicle.stderr.readline().rpartition(":")[2].strip()
+        config = folder / "onboard.toml"
+        with start("onboard", "--config", config, "--acoustic-interval", 2, "--json") as service:
+            try:
+                yield port, service
+            finally:
+                service.terminate()
+                vehicle.terminate()
+                service.communicate()
+                vehicle.communicate()
+
+
+def test_a_whole_dry_run_and_its_log(fulmar, tmp_path):
+    folder = tmp_path / "run"
+    with dry_run(fulmar, folder, "--hours", 0.3, "--speed", 1000, "--fps", 0.1) as (_, service):
+        facts = json.loads(service.communicate()[0])
+    assert facts["control"] == facts["phase"] == "finished"
+    replay = fulmar.json("onboard", "--replay", folder / "mission.fulmar")
+    assert replay["differences"] == 0
+    assert max(row["depth_m"] or 0 for row in replay["rows"]) > 20
+
+    layers = fulmar.rows("currents", folder / "Data.lsf")
+    assert sum(int(layer["samples"]) for layer in layers) > 300
+    for axis in "east_m_s", "north_m_s":
+        assert float(layers[0][axis]) == pytest.approx(facts[f"current_{axis}"], abs=0.03)
+
+    ashore = tmp_path / "ashore.fulmar"
+    fulmar.run(
+        "process",
+        folder / "frames",
+        "--nav",
+        folder / "Data.lsf",
+        "--model",
+        "none",
+        "--out",
+        ashore,
+    )
+    depths = {row["frame"]: row["depth_m"] for row in fulmar.rows("table", ashore, "frames")}
+    aboard = [
+        row for row in fulmar.rows("table", folder / "mission.fulmar", "frames") if row["depth_m"]
+    ]
+    assert len(aboard) > 30
+    for row in aboard:
+        assert float(row["depth_m"]) == pytest.approx(float(depths[row["frame"]]), abs=0.7)
+
+
+def test_commands_get_through_a_lossy_link(fulmar, tmp_path):
+    with dry_run(fulmar, tmp_path, "--loss", 0.3, "--fps", 0.1) as (port, _):
+        link = "--port", port, "--key", tmp_path / "shore.key"
+        [first, *counts] = fulmar.rows("shore", "listen", *link, "--count", 1)
+        assert (first["item"], counts[0]["label"]) == ("vehicle", "copepod")
+        for words in ["weights", "Diatom_Chain=2", "copepod"], ["explore"], ["area", "all"]:
+            sent = fulmar.json("shore", *words, *link, "--retry", 0.5)
+            assert (sent["verdict"], sent["size_bytes"] <= 50) == ("applied", True)
+        fulmar.run("shore", "key", "--out", tmp_path / "other.key")
+        other = "--port", port, "--key", tmp_path / "other.key", "--lifetime", 0.1, "--retry", 1
+        assert "no acknowledgement" in fulmar.error("shore", "home", *other)
+    with contextlib.closing(sqlite3.connect(tmp_path / "mission.fulmar")) as dataset:
+        obeyed = dataset.execute("SELECT message FROM events WHERE kind = 'command'").fetchall()
+    orders = [message.partition(": ")[2] for (message,) in obeyed]
+    assert orders == ["weights diatom_chain=1 copepod=0.5", "explore 1", "area"]
