@@ -10,9 +10,9 @@
 namespace fulmar {
 namespace {
 
-constexpr int kPixels = 56;
+constexpr int kPixels = 48;
 constexpr int kLayers = 6;
-constexpr int kMoments = 8;
+constexpr int kMoments = 6;
 constexpr int kHotspots = 8;
 constexpr double kForecastS = 3600;
 constexpr double kCodesPerLog = 25;  // Whole numbers keep the page small, and are good to 2%.

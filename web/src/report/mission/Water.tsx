@@ -30,7 +30,15 @@ function Property({ quantity, slice }: { quantity: Quantity; slice: Slice }) {
   const values = cells.map((cell) => cell.value).sort((a, b) => a - b);
   // A few spikes must not take the whole range of colour.
   const domain = [0.005, 0.995].map((share) => values[Math.floor(share * values.length)]);
-  const color: Plot.ScaleOptions = { type: "linear", domain, scheme, clamp: true, label: unit };
+  // The palest colours are left out, as they would pass for blank.
+  const color: Plot.ScaleOptions = {
+    type: "linear",
+    domain,
+    scheme,
+    range: [0.15, 1],
+    clamp: true,
+    label: unit,
+  };
   const time = (offset: number) => (cell: Cell) =>
     dateAt((cell.column + offset) * slice.step_minutes);
   const depth = (offset: number) => (cell: Cell) => (cell.layer + offset) * slice.layer_m;
