@@ -22,6 +22,10 @@ constexpr double kPriorNeighbours = 2;  // The kernel's own sd weighs as much as
 constexpr double kLastingError = 0.5;   // The share of the current's sd that does not average out.
 constexpr double kLongestStandstillS =
     300;  // While samples come, the map drifts at least this often.
+// The errors of a patchy field are mostly small and now and then large, so a normal curve of the
+// same variance has too wide a 90% interval. This is the ratio for Student's t with 4 degrees of
+// freedom.
+constexpr double kHeavyTails = 0.916;
 constexpr double kGrowthBeforeLearning = 0.3;
 constexpr float kReadingPrecision = 1e4;  // The nugget carries a sensor's noise.
 
@@ -160,8 +164,9 @@ Gaussian DriftingMap::at(int channel, const FieldPoint& point) const {
 Gaussian DriftingMap::at(int channel, LocalPoint position, double depth_m) const {
   const Gaussian field = at(channel, {position, depth_m - descent_m(channel), time_, daylight_});
   const double unit = fits_[channel].unit;
+  const double tails = quantity_ == Quantity::kCounts ? kHeavyTails : 1;
   return {profile_at(channel, depth_m) + unit * field.mean,
-          squared(unit) * (field.variance + squared(kernel(channel).nugget))};
+          squared(unit * tails) * (field.variance + squared(kernel(channel).nugget))};
 }
 
 void DriftingMap::update_site(int channel, int cell) {

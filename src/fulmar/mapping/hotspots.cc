@@ -10,6 +10,7 @@ namespace {
 constexpr double kLeastContrast = 1.5;      // Times the typical concentration.
 constexpr double kLeastSignificance = 2.0;  // In posterior sd.
 constexpr double kOwnGround = 2.5;          // In a hotspot's sd: no second peak is sought there.
+constexpr double kPlacingS = 700;  // About this long in a hotspot shows where its centre is.
 constexpr int kNeighbours = 48;
 
 // The latest time, and its daylight, at which water near the point was sampled.
@@ -153,13 +154,18 @@ std::vector<Hotspot> forecast(std::vector<Hotspot> hotspots, const DriftingMap& 
   for (Hotspot& hotspot : hotspots) {
     const Kernel& kernel = map.kernel(hotspot.channel);
     const double descent_m = map.migration_m(hotspot.channel) * (daylight - map.daylight());
-    const auto [position, sd_m] =
+    const double strayed_m =
+        currents.carry(hotspot.position, hotspot.depth_m, map.time(), hotspot.last_seen).sd_m;
+    const auto [position, straying_m] =
         currents.carry(hotspot.position, hotspot.depth_m + descent_m / 2, map.time(), time);
+    // One crossing does not show to which side the centre lies.
+    const double unplaced_m = 0.7 * hotspot.radius_m / (1 + squared(hotspot.seconds / kPlacingS));
     hotspot.position = position;
     hotspot.depth_m = std::max(0.0, hotspot.depth_m + descent_m);
-    // The error of the current before and after is much the same error, so the two add up.
-    hotspot.position_sd_m = std::sqrt(squared(hotspot.position_sd_m + sd_m) +
-                                      2 * kernel.diffusivity_m2_s * std::abs(time - map.time()));
+    // The error of the current before and after is much the same error, so those two add up.
+    hotspot.position_sd_m =
+        std::sqrt(squared(strayed_m + straying_m) + squared(unplaced_m) +
+                  2 * kernel.diffusivity_m2_s * std::abs(time - hotspot.last_seen));
     hotspot.depth_sd_m = kernel.twilight_m * std::abs(daylight - hotspot.daylight_when_seen);
   }
   std::ranges::stable_sort(hotspots, std::greater(), &Hotspot::expected_per_l);

@@ -13,6 +13,7 @@ constexpr double kCarrotM = 35;      // Beyond the distance at which an autopilo
 constexpr double kTurnShare = 0.8;   // In a current the heading swings faster than the course.
 constexpr double kOvershootM = 0.5;  // Room for the autopilot at the depth limits,
 constexpr double kSeabedSlackM = 2;  // and for a rough seabed.
+constexpr double kLeastAcceleration = 0.1;  // In m/s2.
 constexpr double kSeabedMemoryS = 5;
 constexpr double kSeabedLookAheadS = 30;
 
@@ -88,7 +89,8 @@ std::optional<Steering> Pilot::steer(const Pose& pose, const Leg& leg, const Are
               (arriving_ || length(leg.target - pose.position) < ascent_m + limits.arrival_m());
   const double goal_m = surfacing_ || arriving_ ? 0 : diving_ ? bottom_m : top_m;
   const double speed_m_s = surfacing_ ? limits.speed_m_s : leg.speed_m_s;
-  const double climb_m = limits.climb_m_s(speed_m_s) * seconds;
+  sure_speed_m_s_ = std::min(speed_m_s, sure_speed_m_s_ + kLeastAcceleration * seconds);
+  const double climb_m = limits.climb_m_s(sure_speed_m_s_) * seconds;
   depth_m_ = std::clamp(goal_m, depth_m_ - climb_m, depth_m_ + climb_m);
   depth_m_ = std::clamp(depth_m_, pose.depth_m - kDepthLeadM, pose.depth_m + kDepthLeadM);
   depth_m_ = std::clamp(depth_m_, 0.0, limits.max_depth_m);

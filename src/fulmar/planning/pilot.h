@@ -56,8 +56,8 @@ class Pilot {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(time_, route_, course_rad_, depth_m_, diving_, surfacing_, arriving_, dive_start_,
-            last_submerged_, seabed_m_, seabed_rise_m_s_);
+    archive(time_, route_, course_rad_, depth_m_, sure_speed_m_s_, diving_, surfacing_, arriving_,
+            dive_start_, last_submerged_, seabed_m_, seabed_rise_m_s_);
   }
 
  private:
@@ -70,6 +70,7 @@ class Pilot {
   std::vector<LocalPoint> route_;
   double course_rad_ = 0;
   double depth_m_ = 0;
+  double sure_speed_m_s_ = 0;  // While it gathers speed, the same climb would be steeper.
   bool diving_ = true;
   bool surfacing_ = false;
   bool arriving_ = false;

@@ -17,9 +17,9 @@ constexpr double kLegInSwaths = 2.7;
 // The values below were tuned in the benchmark ocean, on seeds below 1000.
 constexpr double kHorizonS = 5000;        // Gains count for 1/e this much later.
 constexpr double kLaterSearch = 0.7;      // The share of fresh water that a search can keep up.
-constexpr double kBestHotspotRate = 2.2;  // Of the richest one, on arrival.
+constexpr double kBestHotspotRate = 2.3;  // Of the richest one, on arrival.
 constexpr double kTiringS = 3000;         // A hotspot pays 1/e after this long in it,
-constexpr double kHotspotShare = 0.27;    // and all do once they have had this share of the time.
+constexpr double kHotspotShare = 0.31;    // and all do once they have had this share of the time.
 constexpr double kShortestStayS = 120;
 constexpr double kSampleWorthS = 1200;  // Sampling a glimpsed hotspot, in seconds of searching.
 constexpr double kSampleGiveUpS = 400;
