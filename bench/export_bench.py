@@ -39,18 +39,18 @@ def build(file: Path, objects: int) -> None:
       PRAGMA application_id = {int.from_bytes(b"FLMR")}; PRAGMA user_version = 1;
       CREATE TEMP TABLE n AS WITH RECURSIVE n(i) AS (
         SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT {objects}) SELECT i FROM n;
-      INSERT INTO samples (id, name, pixel_size_um, subsample_fraction) VALUES (0, 'dive', 27.5, 1);
-      INSERT INTO models (id, name, sha256) VALUES (0, 'net', 'net');
-      INSERT INTO taxa (id, name, aphia_id) SELECT i, 'class' || i, 1 + i FROM n LIMIT 10;
+      INSERT INTO samples (id, name, pixel_size_um, subsample_fraction) VALUES (1, 'dive', 27.5, 1);
+      INSERT INTO models (id, name, sha256) VALUES (1, 'net', 'net');
+      INSERT INTO taxa (id, name, aphia_id) SELECT i + 1, 'class' || i, 1 + i FROM n LIMIT 10;
       INSERT INTO frames (id, sample_id, name, position, time, status, volume_l, depth_m, latitude,
                           longitude, width_px, height_px)
-        SELECT i + 1, 0, 'f' || i, i, 1.6e9 + i / 5.0, 'ok', 0.1, i % 400 / 10.0, 63 + i * 1e-6, 10,
+        SELECT i + 1, 1, 'f' || i, i, 1.6e9 + i / 5.0, 'ok', 0.1, i % 400 / 10.0, 63 + i * 1e-6, 10,
                2448, 2048 FROM n LIMIT {objects // 20};
       INSERT INTO objects (id, name, sample_id, frame_id, box_x_px, box_y_px, box_width_px,
                            box_height_px, x_px, y_px, area_px, major_px, minor_px, model_id)
-        SELECT i, 'dive_' || i, 0, 1 + i / 20, i % 2000, i % 1999, 20, 24, i % 2000 + sin(i),
-               i % 1999 + cos(i), 300 + 99 * sin(i), 24 + cos(i), 18 + sin(i), 0 FROM n;
-      INSERT INTO predictions SELECT i, 0, i % 10, abs(sin(i)) FROM n;
+        SELECT i, 'dive_' || i, 1, 1 + i / 20, i % 2000, i % 1999, 20, 24, i % 2000 + sin(i),
+               i % 1999 + cos(i), 300 + 99 * sin(i), 24 + cos(i), 18 + sin(i), 1 FROM n;
+      INSERT INTO predictions SELECT i, 1, 1 + i % 10, abs(sin(i)) FROM n;
       INSERT INTO crops SELECT i, 0, 0, 0, 0, 0, 0, x'{crop.getvalue().hex()}' FROM n;
     """)
     database.close()

@@ -200,6 +200,8 @@ def test_faults_are_named_and_counted_and_a_failed_import_changes_nothing(fulmar
     assert len(before) == 4
     (source / "annotations.json").write_text(text[:-40])
     assert "annotations.json: is not valid JSON" in fulmar.error("import", source, "--out", dataset)
+    (source / "annotations.json").write_text("")
+    assert "annotations.json: is not valid JSON" in fulmar.error("import", source, "--out", dataset)
     assert fulmar.rows("table", dataset, "objects") == before
 
 

@@ -312,6 +312,12 @@ def test_darwin_core_events_and_biovolume(export, dive):
     assert b"A &lt;dive&gt;" in archive.read("eml.xml")
 
 
+def test_times_counted_from_1970_are_not_published_as_dates(fulmar, export, tmp_path):
+    dataset = build_dive(tmp_path / "undated.fulmar", start=0)
+    assert "a date" in fulmar.error("export", dataset, "--format", "dwca", "--out", tmp_path / "x")
+    assert set(ecotaxa_table(export(dataset, "ecotaxa", name="up.zip"))[1].object_date) == {""}
+
+
 def test_the_bundled_models_guesses_are_published_only_on_request(export, tmp_path):
     dataset = build_dive(tmp_path / "dive.fulmar", bundled=1)
     assert {key[2] for key in occurrences(export(dataset, "dwca"))} == {"ValidatedByHuman"}

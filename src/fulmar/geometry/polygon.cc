@@ -3,8 +3,12 @@
 #include <cmath>
 #include <opencv2/core.hpp>
 
+#include "fulmar/core/error.h"
+
 namespace fulmar {
 namespace {
+
+constexpr std::size_t kMostCrossings = 10'000'000;
 
 // The first pixel whose centre lies at or after this coordinate.
 int first_pixel_from(double coordinate, int limit) {
@@ -19,6 +23,9 @@ void fill_ring(const Polygon& ring, cv::Size image, Mask& runs) {
     // Always from the top, so that both ways over a bridge cross a row at the very same place.
     if (top.y > bottom.y) std::swap(top, bottom);
     const int end = first_pixel_from(bottom.y, image.height);
+    if (crossings.size() > kMostCrossings) {
+      throw Error("a polygon crosses rows of pixels more than {} times", kMostCrossings);
+    }
     for (int y = first_pixel_from(top.y, image.height); y < end; ++y) {
       const double x = top.x + (y + 0.5 - top.y) / (bottom.y - top.y) * (bottom.x - top.x);
       crossings.emplace_back(y, first_pixel_from(x, image.width));

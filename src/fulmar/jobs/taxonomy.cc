@@ -20,11 +20,12 @@ struct ViewOptions {
   void declare(Settings& settings) { settings.add("dataset", dataset, "The dataset").positional(); }
 };
 
-struct EditOptions : ViewOptions {
+struct EditOptions {
+  Path dataset;
   std::string person;
 
   void declare(Settings& settings) {
-    ViewOptions::declare(settings);
+    settings.add("dataset", dataset, "The dataset").positional();
     settings.add("person", person, "Who makes the change, for the history");
   }
 };
@@ -114,7 +115,8 @@ void history(ViewOptions& options, JobContext& context) {
   }
 }
 
-struct SetOptions : EditOptions {
+struct SetOptions {
+  EditOptions edit;
   std::string name;
   std::string parent;
   std::string rank;
@@ -122,7 +124,7 @@ struct SetOptions : EditOptions {
   std::vector<std::string> ids;
 
   void declare(Settings& settings) {
-    EditOptions::declare(settings);
+    edit.declare(settings);
     settings.add("name", name, "The taxon; it is added if it is new").positional();
     settings.add("parent", parent, "The taxon above it, added if new; \"\" for none");
     settings.add("rank", rank, "Such as class, order or genus; \"\" for none");
@@ -132,7 +134,7 @@ struct SetOptions : EditOptions {
 };
 
 void set(SetOptions& options, JobContext& context) {
-  edit(options, context, [&](TaxonomyEditor& editor) {
+  edit(options.edit, context, [&](TaxonomyEditor& editor) {
     const auto given = [&](const char* name) { return context.settings.at(name).is_given; };
     const auto named = [&](const std::string& name) {
       if (const auto known = editor.find(name)) return known->id;
@@ -155,43 +157,48 @@ void set(SetOptions& options, JobContext& context) {
   });
 }
 
-struct RenameOptions : EditOptions {
+struct RenameOptions {
+  EditOptions edit;
   std::string name;
   std::string new_name;
 
   void declare(Settings& settings) {
-    EditOptions::declare(settings);
+    edit.declare(settings);
     settings.add("name", name, "The taxon").positional();
     settings.add("new-name", new_name, "Its new name").positional();
   }
 };
 
 void rename(RenameOptions& options, JobContext& context) {
-  edit(options, context, [&](TaxonomyEditor& editor) {
+  edit(options.edit, context, [&](TaxonomyEditor& editor) {
     editor.rename(editor.require(options.name).id, options.new_name);
   });
 }
 
-struct NamesOptions : EditOptions {
+struct UnmergeOptions {
+  EditOptions edit;
   std::vector<std::string> names;
 
   void declare(Settings& settings) {
-    EditOptions::declare(settings);
-    settings.add("names", names, "The taxa").positional();
+    edit.declare(settings);
+    settings.add("names", names, "The taxa that were merged").positional();
   }
 };
 
-struct MergeOptions : NamesOptions {
+struct MergeOptions {
+  EditOptions edit;
+  std::vector<std::string> names;
   std::string into;
 
   void declare(Settings& settings) {
-    NamesOptions::declare(settings);
+    edit.declare(settings);
+    settings.add("names", names, "The taxa to merge").positional();
     settings.add("into", into, "The taxon that they become; it is added if it is new").required();
   }
 };
 
 void merge(MergeOptions& options, JobContext& context) {
-  edit(options, context, [&](TaxonomyEditor& editor) {
+  edit(options.edit, context, [&](TaxonomyEditor& editor) {
     for (const std::string& name : options.names) {
       const RowId id = editor.require(name).id;
       if (const RowId into = editor.add(options.into).id; into != id) editor.merge(id, into);
@@ -199,38 +206,42 @@ void merge(MergeOptions& options, JobContext& context) {
   });
 }
 
-void unmerge(NamesOptions& options, JobContext& context) {
-  edit(options, context, [&](TaxonomyEditor& editor) {
+void unmerge(UnmergeOptions& options, JobContext& context) {
+  edit(options.edit, context, [&](TaxonomyEditor& editor) {
     for (const std::string& name : options.names) editor.unmerge(name);
   });
 }
 
-struct LoadOptions : EditOptions {
+struct LoadOptions {
+  EditOptions edit;
   Path file;
 
   void declare(Settings& settings) {
-    EditOptions::declare(settings);
+    edit.declare(settings);
     settings.add("file", file, "The table").positional();
   }
 };
 
 void load(LoadOptions& options, JobContext& context) {
-  edit(options, context, [&](TaxonomyEditor& editor) {
+  edit(options.edit, context, [&](TaxonomyEditor& editor) {
     context.output.fact("taxa", load_taxon_table(options.file, editor));
   });
 }
 
-struct MatchOptions : LoadOptions {
+struct MatchOptions {
+  EditOptions edit;
+  Path file;
   bool inexact = false;
 
   void declare(Settings& settings) {
-    LoadOptions::declare(settings);
+    edit.declare(settings);
+    settings.add("file", file, "What WoRMS sent back, as text or .xlsx").positional();
     settings.add("inexact", inexact, "Also take phonetic and near matches");
   }
 };
 
 void match(MatchOptions& options, JobContext& context) {
-  edit(options, context, [&](TaxonomyEditor& editor) {
+  edit(options.edit, context, [&](TaxonomyEditor& editor) {
     const WormsReport report =
         load_worms_match(options.file, options.inexact, editor, context.progress);
     context.output.fact("matched", report.matched);
@@ -247,7 +258,7 @@ const JobRegistration<ViewOptions> history_job("taxonomy history", "List every c
 const JobRegistration<SetOptions> set_job("taxonomy set", "Set a taxon's parent, rank or ids", set);
 const JobRegistration<RenameOptions> rename_job("taxonomy rename", "Rename a taxon", rename);
 const JobRegistration<MergeOptions> merge_job("taxonomy merge", "Merge taxa into one", merge);
-const JobRegistration<NamesOptions> unmerge_job("taxonomy unmerge", "Undo a merge", unmerge);
+const JobRegistration<UnmergeOptions> unmerge_job("taxonomy unmerge", "Undo a merge", unmerge);
 const JobRegistration<LoadOptions> load_job(
     "taxonomy load", "Apply a table of names with their parents, ranks and ids", load);
 const JobRegistration<MatchOptions> match_job("taxonomy match",

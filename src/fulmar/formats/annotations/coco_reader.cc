@@ -279,6 +279,8 @@ class CocoFile {
 bool is_coco(const Path& file) {
   const std::string start = first_bytes(file);
   const auto has = [&](std::string_view word) { return start.find(word) != std::string::npos; };
+  // An emptied file is an error, or else its images would pass for unlabelled crops.
+  if (trim(start).empty()) return to_lower(file.native()).find("annotation") != std::string::npos;
   return (has("\"images\"") && (has("\"file_name\"") || has("\"annotations\""))) ||
          (has("\"image_id\"") && has("\"category_id\"")) ||
          (has("\"categories\"") && has("\"supercategory\""));

@@ -9,6 +9,7 @@ namespace fulmar {
 namespace {
 
 bool is_deeplabcut(const Path& file) {
+  if (file.filename().native().starts_with("CollectedData")) return true;
   const std::string start = to_lower(first_bytes(file));
   return std::ranges::all_of(std::array{"scorer", "bodyparts", "coords"}, [&](const char* word) {
     return start.find(word) != std::string::npos;

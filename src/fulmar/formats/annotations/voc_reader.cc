@@ -28,8 +28,11 @@ bool flag_in(pugi::xml_node parent, const char* name) {
 std::map<std::string, std::string> listed_splits(const AnnotationSource& source,
                                                  AnnotationSetBuilder& builder) {
   std::map<std::string, std::string> splits;
+  const Path usual = source.root() / "ImageSets/Main";
+  const std::vector<Path> lists =
+      std::filesystem::is_directory(usual) ? list_files(usual) : source.offered({".txt"});
   for (const std::string split : {"train", "val", "test"}) {
-    for (const Path& file : source.offered({".txt"})) {
+    for (const Path& file : lists) {
       if (file.stem() != split || file.parent_path().filename() != "Main") continue;
       for (const std::string& name : read_lines(file)) {
         const Path listed = portable_path(name);
@@ -89,9 +92,11 @@ void read_object(pugi::xml_node node, std::size_t image, const FilePlace& place,
 void read_image(const Path& file, const std::map<std::string, std::string>& splits,
                 const AnnotationSource& source, AnnotationSetBuilder& builder) {
   const std::string text = read_file(file);
-  const auto place_at = [&](std::ptrdiff_t offset) {
-    const std::string_view before = std::string_view(text).substr(0, offset);
-    return FilePlace{file, static_cast<std::size_t>(1 + std::ranges::count(before, '\n'))};
+  FilePlace place{file, 1};
+  std::size_t counted = 0;
+  const auto place_at = [&](std::size_t offset) {  // Offsets only grow.
+    for (; counted < std::min(offset, text.size()); ++counted) place.line += text[counted] == '\n';
+    return place;
   };
   const std::string own_name = Path(source.name_of(file)).replace_extension(".jpg");
   pugi::xml_document document;

@@ -8,6 +8,7 @@
 #include <numbers>
 
 #include "fulmar/ecology/concentration.h"
+#include "fulmar/formats/exports/calendar_time.h"
 #include "fulmar/formats/exports/darwin_core_tables.h"
 #include "fulmar/formats/exports/eml.h"
 #include "fulmar/formats/exports/scientific_names.h"
@@ -68,7 +69,7 @@ class Occurrences {
     }
     if (written.empty()) {
       throw Error(
-          "OBIS needs a time and a position for each sample, and none has both; import a "
+          "OBIS needs a date and a position for each sample, and none has both; import a "
           "navigation log or a sample sheet");
     }
     if (taxa_written_.empty()) throw Error("there is no occurrence to publish: {}", why_none());
@@ -84,7 +85,8 @@ class Occurrences {
 
  private:
   [[nodiscard]] bool is_event(std::size_t bin) const {
-    return events_[bin].times && events_[bin].centre.latitude;
+    const Event& event = events_[bin];
+    return event.times && calendar_time(event.times->low) && event.centre.latitude;
   }
 
   [[nodiscard]] std::string why_none() const {

@@ -8,6 +8,7 @@
 
 #include "fulmar/core/text.h"
 #include "fulmar/core/version.h"
+#include "fulmar/formats/exports/calendar_time.h"
 #include "fulmar/formats/exports/export.h"
 #include "fulmar/formats/exports/kept_columns.h"
 #include "fulmar/formats/output_files.h"
@@ -45,7 +46,7 @@ struct OwnColumn {
 
 // Of 2020-04-23T09:23:32Z, the digits in some part. EcoTaxa misreads a time of fewer than six.
 Cell digits_of(std::optional<UnixTime> time, std::size_t start, std::size_t length) {
-  if (!time) return {};
+  if (!calendar_time(time)) return {};
   std::string text = format_time(*time).substr(start, length);
   std::erase_if(text, [](char letter) { return letter == '-' || letter == ':'; });
   return text;
@@ -170,9 +171,10 @@ std::vector<TableColumn> choose_columns(Export& run, KeptColumns& of_objects,
     }
   }
   if (!left_out.empty()) {
-    run.progress.warn(fmt::format(
-        "EcoTaxa limits the number of columns and the length of text, so these are left out: {}",
-        fmt::join(left_out, ", ")));
+    run.progress.warn(
+        fmt::format("EcoTaxa limits the number of columns and the length of text, so {} columns "
+                    "are left out: {:.300}",
+                    left_out.size(), fmt::to_string(fmt::join(left_out, ", "))));
   }
   return columns;
 }

@@ -32,6 +32,7 @@ void export_folders(Export& run) {
     }
     write_file(file, crop->bytes);
     run.count("objects");
+    if (object.record.status != "validated") run.count("objects_not_validated");
   });
   if (run.counted("objects") == 0 && run.counted("objects_without_image") > 0) {
     throw Error("the objects have no images to write");

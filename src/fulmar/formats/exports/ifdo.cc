@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "fulmar/core/text.h"
+#include "fulmar/formats/exports/calendar_time.h"
 #include "fulmar/formats/exports/image_feed.h"
 #include "fulmar/formats/image_header.h"
 #include "fulmar/formats/output_files.h"
@@ -67,7 +68,7 @@ std::string with_uuid(std::string image, const std::string& uuid) {
 
 Json place_of(const Whereabouts& where) {
   Json place = Json::object();
-  if (where.time) place["image-datetime"] = spaced_time(*where.time);
+  if (calendar_time(where.time)) place["image-datetime"] = spaced_time(*where.time);
   if (where.latitude && where.longitude) {
     place["image-latitude"] = *where.latitude;
     place["image-longitude"] = std::remainder(*where.longitude, 360);
