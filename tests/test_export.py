@@ -230,6 +230,14 @@ def test_filters(export, dive, options, count):
     assert parquet.read_table(export(dive, "parquet", *options)).num_rows == count
 
 
+def test_a_depth_filter_looks_at_each_object_of_a_profile(fulmar, export, data, tmp_path):
+    dataset = tmp_path / "uvp.fulmar"
+    fulmar.run("import", data("instruments/uvp6/UVP6_example.zip"), "--out", dataset)
+    depths = parquet.read_table(export(dataset, "parquet")).to_pandas().depth_m
+    shallow = parquet.read_table(export(dataset, "parquet", "--depth-to", "220"))
+    assert 0 < shallow.num_rows == (depths < 220).sum() < 15
+
+
 def test_several_datasets_make_one_time_series(fulmar, export, dive, tmp_path):
     later = build_dive(tmp_path / "later.fulmar", "dive 2021", START + 365 * 86400)
     with xr.open_dataset(export([later, dive], "netcdf", "--by", "sample")) as file:

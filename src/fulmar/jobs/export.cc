@@ -12,9 +12,11 @@ void run_export(ExportOptions& options, JobContext& context) {
       {"ecotaxa", export_ecotaxa}, {"netcdf", export_netcdf},   {"parquet", export_parquet},
       {"stats", export_stats},     {"folders", export_folders}, {"dwca", export_darwin_core},
       {"ifdo", export_ifdo}};
-  if (!options.by.empty() && options.format != "netcdf" && options.format != "dwca") {
+  const bool has_concentrations = options.format == "netcdf" || options.format == "dwca";
+  if (!options.by.empty() && !has_concentrations) {
     throw UsageError("--by is for the formats netcdf and dwca");
   }
+  options.survey.filters_each_object = !has_concentrations;
   Export run(options, context.progress);
   writers.contains(options.format) ? writers.at(options.format)(run) : export_annotations(run);
   run.publish();
