@@ -136,7 +136,7 @@ class DriftRun {
   }
 
   void run_leg(int interval, UnixTime end, Progress& progress) {
-    const Leg leg{grid_, window_, options_, report_.step_s, direction_, end};
+    const DriftLeg leg{grid_, window_, options_, report_.step_s, direction_, end};
     const auto has_work = [&](const Drifter& drifter) { return leg.seconds_left(drifter) > 0; };
     for (int round = 0; std::ranges::any_of(drifters_, has_work); ++round) {
       if (round > 1) margin_cells_ *= 2;

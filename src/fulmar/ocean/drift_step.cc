@@ -7,12 +7,12 @@ namespace {
 
 constexpr double kShortestStepS = 0.01;
 
-double current_sd_m_s(const Leg& leg, const Drifter& drifter) {
+double current_sd_m_s(const DriftLeg& leg, const Drifter& drifter) {
   return leg.options.current_sd_m_s.value_or(leg.window.sd_m_s(drifter.index, drifter.depth_m));
 }
 
 // What a particle adds to the field's velocity during a step: its error, and its swimming.
-[[gnu::noinline]] std::array<double, 3> own_motion(const Leg& leg, const Drifter& drifter,
+[[gnu::noinline]] std::array<double, 3> own_motion(const DriftLeg& leg, const Drifter& drifter,
                                                    const Particle& particle, double seconds) {
   std::array<double, 3> motion{};
   if (const double sd = current_sd_m_s(leg, drifter); sd > 0) {
@@ -29,7 +29,7 @@ double current_sd_m_s(const Leg& leg, const Drifter& drifter) {
   return motion;
 }
 
-void place_at(const Leg& leg, Drifter& drifter, GridPoint point, GridIndex index) {
+void place_at(const DriftLeg& leg, Drifter& drifter, GridPoint point, GridIndex index) {
   if (leg.grid.wraps && (point.x < leg.grid.x.front() || point.x > leg.grid.x.back())) {
     point.x -= 360 * std::floor((point.x - leg.grid.x.front()) / 360);
     index = leg.window.index_of(point);
@@ -39,7 +39,7 @@ void place_at(const Leg& leg, Drifter& drifter, GridPoint point, GridIndex index
 }
 
 // Stops `share` of the way to `index`.
-[[gnu::noinline]] void stop(const Leg& leg, Drifter& drifter, GridIndex index,
+[[gnu::noinline]] void stop(const DriftLeg& leg, Drifter& drifter, GridIndex index,
                             FieldWindow::Obstacle obstacle) {
   const double share = obstacle.share * (1 - 1e-6);  // On the water's side of the line.
   index = {std::lerp(drifter.index.column, index.column, share),
@@ -50,7 +50,7 @@ void place_at(const Leg& leg, Drifter& drifter, GridPoint point, GridIndex index
 }
 
 // These two change nothing and return false if the step leads out of the window.
-bool carry(const Leg& leg, Drifter& drifter, GridPoint point, double depth_m, UnixTime time) {
+bool carry(const DriftLeg& leg, Drifter& drifter, GridPoint point, double depth_m, UnixTime time) {
   const GridIndex index = leg.window.index_of(point);
   if (!leg.window.holds(index, depth_m)) return false;
   if (const auto obstacle = leg.window.obstacle(drifter.index, index)) [[unlikely]] {
@@ -64,7 +64,7 @@ bool carry(const Leg& leg, Drifter& drifter, GridPoint point, double depth_m, Un
   return true;
 }
 
-[[gnu::noinline]] bool carry_and_stir(const Leg& leg, Drifter& original, GridPoint point,
+[[gnu::noinline]] bool carry_and_stir(const DriftLeg& leg, Drifter& original, GridPoint point,
                                       double depth_m, UnixTime time) {
   const DriftOptions& options = leg.options;
   const double seconds = std::abs(time - original.time);
@@ -104,7 +104,7 @@ bool carry(const Leg& leg, Drifter& drifter, GridPoint point, double depth_m, Un
 
 // A step's error as a share of the tolerance. One that crosses more than a cell counts as too long,
 // since it could pass an island or a jet without sampling it.
-double relative_error(const Leg& leg, const Drifter& drifter, const LaneStep& step, int lane) {
+double relative_error(const DriftLeg& leg, const Drifter& drifter, const LaneStep& step, int lane) {
   const double tolerance_m = leg.options.tolerance_m;
   const GridPoint east = leg.window.to_grid_units({tolerance_m, 0}, drifter.index, drifter.point.y);
   const GridPoint north =
@@ -120,7 +120,7 @@ double relative_error(const Leg& leg, const Drifter& drifter, const LaneStep& st
 }
 
 template <const Tableau& kMethod>
-FULMAR_WIDE_VECTORS LegReport advance_by(const Leg& leg, std::span<Drifter> drifters,
+FULMAR_WIDE_VECTORS LegReport advance_by(const DriftLeg& leg, std::span<Drifter> drifters,
                                          std::span<const Particle> particles) {
   const DriftOptions& options = leg.options;
   const bool uncertain = options.current_sd_m_s.value_or(leg.window.has_sd() ? 1 : 0) > 0;
@@ -199,7 +199,7 @@ FULMAR_WIDE_VECTORS LegReport advance_by(const Leg& leg, std::span<Drifter> drif
 
 }  // namespace
 
-LegReport advance(const Leg& leg, std::span<Drifter> drifters,
+LegReport advance(const DriftLeg& leg, std::span<Drifter> drifters,
                   std::span<const Particle> particles) {
   constexpr std::array methods{advance_by<kEuler>,           advance_by<kHeun>,
                                advance_by<kKutta>,           advance_by<kClassic>,

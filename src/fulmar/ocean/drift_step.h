@@ -20,7 +20,7 @@ struct Drifter {
   ParticleStatus status = ParticleStatus::kActive;
 };
 
-struct Leg {
+struct DriftLeg {
   const Grid& grid;
   const FieldWindow& window;
   const DriftOptions& options;
@@ -41,7 +41,7 @@ struct LegReport {
 };
 
 // Moves up to kLanes drifters to the end of the leg. `particles` are the same ones, for the sun.
-[[nodiscard]] LegReport advance(const Leg& leg, std::span<Drifter> drifters,
+[[nodiscard]] LegReport advance(const DriftLeg& leg, std::span<Drifter> drifters,
                                 std::span<const Particle> particles);
 
 }  // namespace fulmar

@@ -108,7 +108,7 @@ std::optional<std::string> currents(const Voyage& voyage) {
   if (all.empty()) return std::nullopt;
 
   const double layer_m = round_layer_m(eastward, kCurrentLayers + 1);
-  const auto add_layers = [&](ReportTable& table, Cell minute,
+  const auto add_layers = [&](ReportTable& table, const Cell& minute,
                               const std::vector<DvlReading>& readings) {
     for (const auto& [depth_m, current, scatter_m_s, samples] :
          measured_layers(readings, layer_m)) {
