@@ -25,7 +25,7 @@ struct Patchiness {
   double doubt = 1;       // What that is multiplied by, for being an estimate itself.
 };
 
-Patchiness patchiness(const CountEvidence& evidence) {
+Patchiness patchiness(const ObservedCount& evidence) {
   const int waves = evidence.waves.size();
   if (waves == 0) return {};
   std::array<double, kMostWaves + 1> power{};  // Of the first so many waves together.
@@ -67,7 +67,7 @@ double gamma_quantile(double mean, double variance, double probability) {
 
 }  // namespace
 
-Interval count_interval(const CountEvidence& evidence) {
+Interval count_interval(const ObservedCount& evidence) {
   const double count = evidence.count;
   if (count <= 0) return {0, -std::log(0.025) * evidence.individual_weight};
   const auto [dispersion, doubt] = patchiness(evidence);

@@ -21,7 +21,7 @@ namespace fulmar {
 
 inline constexpr int kMostWaves = 64;
 
-struct CountEvidence {
+struct ObservedCount {
   double count = 0;               // Weighted.
   double even_variance = 0;       // The floor.
   double individual_weight = 1;   // What one more individual would typically add to the count.
@@ -33,6 +33,6 @@ struct Interval {
   double high = 0;
 };
 
-[[nodiscard]] Interval count_interval(const CountEvidence& evidence);
+[[nodiscard]] Interval count_interval(const ObservedCount& evidence);
 
 }  // namespace fulmar
