@@ -117,6 +117,21 @@ def test_crops_are_measured_and_follow_their_folders(fulmar, out, write):
     assert ("larva",) in objects(fulmar, out, "label")
 
 
+def test_collections_of_one_name_keep_their_own_calibration(fulmar, out, write):
+    for camera, pixel_um in ("a", 2), ("b", 5):
+        crop = write(f"{camera}/crops/1.png", disc(10 + pixel_um))
+        fulmar.run("import", crop.parent, "--out", out, "--pixel-size", pixel_um)
+    assert query(out, "SELECT name, pixel_size_um FROM samples") == [("crops", 2), ("crops-2", 5)]
+
+
+def test_a_sample_id_used_again_later_is_another_sample(fulmar, out, write):
+    header = "object_id\tsample_id\tobject_date\tsample_tot_vol\tacq_sub_part\n"
+    for month in "01", "02":
+        write(f"in/ecotaxa_{month}.tsv", f"{header}{month}\tnet\t2024{month}15\t1\t1\n")
+    assert fulmar.json("import", out.parent / "in", "--out", out)["samples"] == 2
+    assert [row["per_l"] for row in totals(fulmar, out).values()] == ["0.001"] * 2
+
+
 HAUL = (
     "object_id\tsample_id\tacq_id\tacq_sub_part\tsample_tot_vol\tobject_area\tobject_colour\n"
     "a\tnet\tlarge\t2\t10\t100\tred\nb\tnet\tsmall\t16\t10\t50\t\nc\tnet\tsmall\t16\t10\t40\t\n"

@@ -22,6 +22,24 @@ std::optional<UnixTime> time_of(const std::string& stem) {
   return std::nullopt;
 }
 
+// Many collections are called "crops", but each is a sample with a calibration of its own.
+RowId sample_for(const Filing& filing, const Path& root, Importer& importer) {
+  JsonFields fields;
+  fields.add_text("split", filing.split);
+  SampleRecord sample{.name = filing.sample,
+                      .instrument = "crops",
+                      .source = importer.problems.shown(std::filesystem::canonical(root).string()),
+                      .extra = fields.json()};
+  const auto pixel_size_um = importer.options.pixel_size_um;
+  for (int number = 2; const auto stored = find_sample(importer.dataset, sample.name); ++number) {
+    const bool is_calibrated_alike =
+        !pixel_size_um || !stored->pixel_size_um || pixel_size_um == stored->pixel_size_um;
+    if (stored->source == sample.source && is_calibrated_alike) break;
+    sample.name = fmt::format("{}-{}", filing.sample, number);
+  }
+  return importer.add_sample(sample);
+}
+
 // The shortest name that is free, or that belongs to this very picture, even if it has been moved.
 std::optional<Importer::Known> choose_name(const Path& file, const std::string& digest,
                                            Importer& importer, std::string& name) {
@@ -45,7 +63,7 @@ std::optional<Importer::Known> choose_name(const Path& file, const std::string& 
 
 Filing filing_of(const Path& folder, const std::string& name, bool has_labels) {
   static const std::regex says_nothing(
-      R"(images?|imgs?|crops?|rois?|vignettes?|un(labell?ed|classified|sorted))");
+      R"(images?|imgs?|crops?|rois?|vignettes?|un(labell?ed|classified|sorted)|too_small)");
   static const std::regex dated(R"((19|20)\d\d-?\d\d-?\d\d)");
   static const std::regex split_word(R"(train(ing)?|val(id|idation)?|test(ing)?)");
   Filing filing{name};
@@ -56,7 +74,7 @@ Filing filing_of(const Path& folder, const std::string& name, bool has_labels) {
     if (std::regex_match(lower, split_word)) {
       filing.split = split_in_name(lower);
     } else if (std::regex_match(lower, says_nothing)) {
-      is_labelled &= !lower.starts_with("un");
+      is_labelled &= !lower.starts_with("un") && lower != "too_small";
     } else {
       parts.push_back(part);
     }
@@ -94,18 +112,15 @@ void import_crops(const std::vector<Path>& images, const Path& root, const std::
     ImportedObject object{
         .origin = file, .failure = "unreadable_images", .is_only_its_image = true};
     const auto known = choose_name(file, digest, importer, object.record.name);
-    JsonFields fields;
     if (known) {
       if (sample_id != known->sample_id) importer.complete_sample(known->sample_id, {});
     } else if (sample_id == 0) {
-      fields.add_text("split", filing.split);
-      sample_id = importer.add_sample(
-          {.name = filing.sample, .instrument = "crops", .source = root, .extra = fields.json()});
+      sample_id = sample_for(filing, root, importer);
     }
     object.record.sample_id = sample_id;
     object.record.source = relative;
     object.record.where.time = time_of(file.stem());
-    fields = {};
+    JsonFields fields;
     fields.add_text("sha256", digest);
     object.extra = fields.json();
     if (!filing.label.empty()) {

@@ -10,6 +10,8 @@
 namespace fulmar {
 namespace {
 
+constexpr double kSameHaulS = 2 * 86400;
+
 // The columns that can give the pixel size, with their unit in micrometres.
 constexpr std::pair<const char*, double> kPixelColumns[] = {
     {"process_pixel_size_um", 1},
@@ -205,15 +207,23 @@ EcoTaxaSamples::Acquisition EcoTaxaSamples::describe() {
 
 void EcoTaxaSamples::store(SampleRecord& sample) {
   Dataset& dataset = importer_.dataset;
-  if (const auto name = dataset.value<std::string>("SELECT name FROM samples WHERE fingerprint = ?",
-                                                   sample.fingerprint)) {
+  if (const auto name = dataset.value<std::string>(
+          "SELECT name FROM samples WHERE fingerprint = ? AND coalesce(abs(time - ?), 0) < ?",
+          sample.fingerprint, sample.time, kSameHaulS)) {
     sample = *find_sample(dataset, *name);
     return;
   }
   const std::string haul = sample.name;
   if (dataset.value<int>("SELECT 1 FROM samples WHERE name = ?1 OR haul = ?1", haul)) {
     // Runs of a flow instrument image different water, so they are not added up but pooled.
-    if (!amounts_of(sample).imaged_ml || adds_a_size_range(dataset, sample)) {
+    // Nor is a sample of another day a fraction, whatever it is called.
+    const bool is_same_day = dataset
+                                 .value<int>(
+                                     "SELECT 1 FROM samples WHERE (name = ?1 OR haul = ?1) AND "
+                                     "coalesce(abs(time - ?2), 0) < ?3",
+                                     haul, sample.time, kSameHaulS)
+                                 .has_value();
+    if (is_same_day && (!amounts_of(sample).imaged_ml || adds_a_size_range(dataset, sample))) {
       sample.haul = haul;
       dataset.execute("UPDATE samples SET haul = name WHERE name = ? AND haul IS NULL", haul);
     }
