@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BINS = Path(os.environ.get("FULMAR_DATA", ROOT / "build/data")) / "instruments/ifcb"
-PEER_MS_PER_OBJECT = 40.8
+PEER_MS_PER_OBJECT = 40.0
 
 
 def timed_import(source: Path) -> tuple[int, float, float, float]:
@@ -77,7 +77,8 @@ def main(rows: int) -> None:
             each_ms = 1000 * cpu_s / objects
             print(
                 f"IFCB, {objects} objects: {each_ms:.2f} CPU ms each, {peak_mb:.0f} MB; "
-                f"ifcb-features took {PEER_MS_PER_OBJECT} ms ({PEER_MS_PER_OBJECT / each_ms:.0f}x, target 10x)"
+                f"ifcb-features took {PEER_MS_PER_OBJECT} ms "
+                f"({PEER_MS_PER_OBJECT / each_ms:.0f}x, target 10x)"
             )
         objects, wall_s, cpu_s, peak_mb = timed_import(
             write_table(Path(folder, "ecotaxa.tsv"), rows)

@@ -31,7 +31,8 @@ def main(folder: str, dataset: str | None = None) -> None:
         return
     query = "SELECT name, area_px, image FROM objects JOIN crops ON object_id = id"
     rows = sqlite3.connect(dataset).execute(query).fetchall()
-    same = sum(np.array_equal(Image.open(io.BytesIO(png)), found[name][0]) for name, _, png in rows)
+    crops = {name: np.array(Image.open(io.BytesIO(png))) for name, _, png in rows}
+    same = sum(np.array_equal(crop, found[name][0]) for name, crop in crops.items())
     ratios = [np.sqrt(area / found[name][1]) for name, area, _ in rows if area and found[name][1]]
     print(f"{same} of {len(rows)} crops have the same pixels")
     print(f"diameter, ours over theirs: quartiles {np.percentile(ratios, [25, 50, 75]).round(2)}")

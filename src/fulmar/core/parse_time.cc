@@ -14,8 +14,8 @@ namespace {
 constexpr std::array<std::string_view, 12> kMonths = {
     "january", "february", "march",     "april",   "may",      "june",
     "july",    "august",   "september", "october", "november", "december"};
-constexpr std::array<std::string_view, 7> kWeekdays = {"monday", "tuesday",  "wednesday", "thursday",
-                                                       "friday", "saturday", "sunday"};
+constexpr std::array<std::string_view, 7> kWeekdays = {
+    "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"};
 
 // Takes pieces off the front of lower-case text.
 struct Scanner {
@@ -127,8 +127,8 @@ Clock take_clock(Scanner& text) {
   }
   if (!seconds.empty()) {
     const bool has_fraction = text.take(".") || text.take(",");
-    clock.second = parse_number(fmt::format("{}.{}", seconds, has_fraction ? text.digits() : ""))
-                       .value_or(-1);
+    clock.second =
+        parse_number(fmt::format("{}.{}", seconds, has_fraction ? text.digits() : "")).value_or(-1);
   }
   text.skip(" ");
   const bool afternoon = text.take("pm") || text.take("p.m.");

@@ -57,7 +57,8 @@ TEST(SensorLog, RefusesWhatItCouldOnlyMisread) {
     return testing::error_of([&] { log_of(text); });
   };
   EXPECT_CONTAINS(refusal("time,depth_m\n2024-01-01,-1\n2024-01-02,-30\n"), "positive down");
-  EXPECT_CONTAINS(refusal("time,lat\n2024-01-01,6326.4\n"), "line 2: lat \"6326.4\" is not between");
+  EXPECT_CONTAINS(refusal("time,lat\n2024-01-01,6326.4\n"),
+                  "line 2: lat \"6326.4\" is not between");
   EXPECT_CONTAINS(refusal("time,par\n2024-01-01,1\n2024-01-02,x\n2024-01-03,2\n"), "line 3: par");
   EXPECT_CONTAINS(refusal("time,depth_m\n"), "holds no readings");
 }
@@ -91,10 +92,12 @@ TEST(Seabird, ReadsARealCast) {
 
 TEST(SensorLog, SurvivesFuzzing) {
   const testing::TemporaryFolder folder;
-  testing::fuzz({kCast}, 500,
-                [&](const std::string& text) { (void)read_sensor_log(folder.write("a.cnv", text)); });
-  testing::fuzz({"%\n%\n,m,deg,\nt,d,l,x\ntime,depth,lat,x\n2024-01-01,1,63°30' N,2\n"}, 500,
-                [&](const std::string& text) { (void)read_sensor_log(folder.write("a.csv", text)); });
+  testing::fuzz({kCast}, 500, [&](const std::string& text) {
+    (void)read_sensor_log(folder.write("a.cnv", text));
+  });
+  testing::fuzz(
+      {"%\n%\n,m,deg,\nt,d,l,x\ntime,depth,lat,x\n2024-01-01,1,63°30' N,2\n"}, 500,
+      [&](const std::string& text) { (void)read_sensor_log(folder.write("a.csv", text)); });
 }
 
 }  // namespace

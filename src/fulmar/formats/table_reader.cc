@@ -79,10 +79,10 @@ struct TableReader::State {
     const NumberReadings readings = number_readings(cell);
     if (!readings.differ()) return readings.with_point ? readings.with_point : readings.with_comma;
     const MarkSurvey& survey = mark_survey();
-    const auto decimal =
-        settle_decimal_mark(cell.find('.') == std::string_view::npos ? ',' : '.',
-                            column < survey.columns.size() ? survey.columns[column] : MarkEvidence(),
-                            survey.table, layout.separator);
+    const auto decimal = settle_decimal_mark(
+        cell.find('.') == std::string_view::npos ? ',' : '.',
+        column < survey.columns.size() ? survey.columns[column] : MarkEvidence(), survey.table,
+        layout.separator);
     if (!decimal) return std::nullopt;
     return decimal == '.' ? readings.with_point : readings.with_comma;
   }
@@ -195,8 +195,10 @@ std::optional<double> TableReader::number(Column column) const {
   const std::string_view cell = text(column);
   if (is_missing(cell)) return std::nullopt;
   if (number_readings(cell).differ()) {
-    throw error("{} \"{}\" is ambiguous, as its mark may be decimal or set off thousands; write it "
-                "with a fourth decimal or without the mark", state_->name_of(column), cell);
+    throw error(
+        "{} \"{}\" is ambiguous, as its mark may be decimal or set off thousands; write it "
+        "with a fourth decimal or without the mark",
+        state_->name_of(column), cell);
   }
   // The column's own unit may be typed again beside the number.
   if (const auto space = cell.rfind(' '); space != std::string_view::npos) {

@@ -20,7 +20,8 @@ std::string summary(const std::string& text) {
   TableReader table = table_of(text);
   const Column name = table.require({"name"}), depth = table.require({"depth_m"});
   std::string line;
-  while (table.next()) line += fmt::format("{}={} ", table.text(name), table.required_number(depth));
+  while (table.next())
+    line += fmt::format("{}={} ", table.text(name), table.required_number(depth));
   return line;
 }
 
@@ -77,8 +78,8 @@ TEST(TableReader, NamesTheLineAndTheCause) {
 }
 
 TEST(TableReader, ReadsRowsWithoutHeaderSplitAtBlanks) {
-  TableReader table = table_of("skip\n 0  .5\t7 \n\n1\n",
-                               {.has_header = false, .separator = ' ', .skip_lines = 1});
+  TableReader table =
+      table_of("skip\n 0  .5\t7 \n\n1\n", {.has_header = false, .separator = ' ', .skip_lines = 1});
   ASSERT_TRUE(table.next());
   EXPECT_EQ(table.width(), 3);
   EXPECT_EQ(table.number(1), 0.5);
@@ -95,7 +96,8 @@ TEST(TableReader, ReadsBackWhatTheWriterWrote) {
   std::vector<std::string> labels(30000);
   for (std::size_t row = 0; row < labels.size(); ++row) {
     labels[row] = "='a\"+"[random.below(5)];
-    for (int count = random.below(12); count > 0; --count) labels[row] += "a,;\t\"\n\r"[random.below(7)];
+    for (int count = random.below(12); count > 0; --count)
+      labels[row] += "a,;\t\"\n\r"[random.below(7)];
     writer.row({row, labels[row] += 'z'});
   }
   TableReader table = table_of(stream.str());

@@ -85,9 +85,9 @@ class OpenFile : public Hdf5File {
                     bytes.data()),
             path);
     }
-    std::vector<Field> fields;
-    for (int member = 0; member < H5Tget_nmembers(type); ++member) {
-      fields.push_back(field_of(type, member, bytes, path));
+    std::vector<Field> fields(H5Tget_nmembers(type));
+    for (int member = 0; member < std::ssize(fields); ++member) {
+      fields[member] = field_of(type, member, bytes, path);
     }
     return fields;
   }

@@ -158,7 +158,9 @@ class SampleSheet {
       sample.status = kStatusOk;
     } else if (word.starts_with("exclude") || word == "bad") {
       sample.status = kExcluded;
-    } else if (!is_missing(word) && (sample.status = status_by_words(word)) == kStatusOk) {
+    } else if (status_by_words(word) != kStatusOk) {
+      sample.status = status_by_words(word);
+    } else if (!is_missing(word)) {
       throw table.error("the status \"{:.40}\" is not ok, excluded, bead or blank", word);
     }
     if (flag(exclude_) == true || flag(include_) == false) {

@@ -115,10 +115,14 @@ std::vector<UnixTime> row_times(const Path& file, const Cast& cast) {
     UnixTime zero;
     double step_s;
   };
-  std::vector<Clock> clocks = {{"timeS", start, 1},        {"timeY", 0, 1},
-                               {"timeQ", year_2000, 1},    {"timeK", year_2000, 1},
-                               {"timeN", 0, 1},            {"timeM", start, 60},
-                               {"timeJ", day_zero, 86400}, {"timeJV2", day_zero, 86400},
+  std::vector<Clock> clocks = {{"timeS", start, 1},
+                               {"timeY", 0, 1},
+                               {"timeQ", year_2000, 1},
+                               {"timeK", year_2000, 1},
+                               {"timeN", 0, 1},
+                               {"timeM", start, 60},
+                               {"timeJ", day_zero, 86400},
+                               {"timeJV2", day_zero, 86400},
                                {"timeH", start, 3600}};
   const double scan_s = averaged / kSbe9ScansPerSecond;
   if (cast.is_sbe9) clocks.push_back({"scan", start - scan_s, scan_s});
@@ -130,12 +134,15 @@ std::vector<UnixTime> row_times(const Path& file, const Cast& cast) {
     return times;
   }
   const auto interval = split(cast.field("interval"), ':');
-  const double step_s = interval[0] == "seconds" ? parse_number(interval.back()).value_or(0.01) : 0.01;
-  for (std::size_t row = 0; row < cast.values[0].size(); ++row) times.push_back(start + row * step_s);
+  const double step_s =
+      interval[0] == "seconds" ? parse_number(interval.back()).value_or(0.01) : 0.01;
+  for (std::size_t row = 0; row < cast.values[0].size(); ++row)
+    times.push_back(start + row * step_s);
   return times;
 }
 
-std::pair<std::string, double> name_and_factor(std::string_view code, std::string_view description) {
+std::pair<std::string, double> name_and_factor(std::string_view code,
+                                               std::string_view description) {
   const auto is_one_of = [&](std::string_view codes) {
     return std::ranges::count(split(codes, ','), code) > 0;
   };
@@ -147,7 +154,8 @@ std::pair<std::string, double> name_and_factor(std::string_view code, std::strin
   if (is_one_of("sal00")) return {"salinity_psu", 1};
   if (is_one_of("flECO-AFL,wetStar,flC")) return {"chlorophyll_mg_m3", 1};
   const auto open = description.rfind('[');
-  const auto unit = open == std::string_view::npos ? "" : split(description.substr(open), ',').back();
+  const auto unit =
+      open == std::string_view::npos ? "" : split(description.substr(open), ',').back();
   const std::string key = column_key(code), unit_key = column_key(unit);
   if (is_one_of("latitude,longitude") || key.ends_with(unit_key)) return {key, 1};
   return {key + '_' + unit_key, 1};

@@ -28,12 +28,17 @@ const std::vector<KnownQuantity>& known_quantities() {
   constexpr double kDegreesPerRadian = 180 / std::numbers::pi;
   constexpr std::string_view kDegrees = ",deg,degree,degrees,decimaldegrees,dd,wgs84";
   static const std::vector<KnownQuantity> quantities = {
-      {"depth_m", "depth,dep,vehicledepth", {{",m,metres,meters"}, {"ft,feet", 0.3048}, {"cm", 0.01}}},
-      {"latitude", "latitude,lat",
+      {"depth_m",
+       "depth,dep,vehicledepth",
+       {{",m,metres,meters"}, {"ft,feet", 0.3048}, {"cm", 0.01}}},
+      {"latitude",
+       "latitude,lat",
        {{kDegrees}, {"n,degn,degreesnorth"}, {"s,degs", -1}, {"rad,radians", kDegreesPerRadian}}},
-      {"longitude", "longitude,lon,long,lng",
+      {"longitude",
+       "longitude,lon,long,lng",
        {{kDegrees}, {"e,dege,degreeseast"}, {"w,degw", -1}, {"rad,radians", kDegreesPerRadian}}},
-      {"temperature_c", "temperature,temp,watertemperature",
+      {"temperature_c",
+       "temperature,temp,watertemperature",
        {{",c,degc,celsius,degreesc,degreecelsius,degreescelsius"},
         {"k,kelvin", 1, -273.15},
         {"f,degf", 5.0 / 9, -160.0 / 9}}},
@@ -61,14 +66,16 @@ SensorColumn sensor_column(const TableReader& table, std::size_t index) {
     for (const std::string_view stem : split(quantity.stems, ',')) {
       if (!key.starts_with(stem)) continue;
       for (const Conversion& conversion : quantity.conversions) {
-        if (std::ranges::count(split(conversion.units, ','), key.substr(stem.size())) == 0) continue;
+        if (std::ranges::count(split(conversion.units, ','), key.substr(stem.size())) == 0)
+          continue;
         return {index, {std::string(quantity.name)}, true, conversion};
       }
     }
     // A name that carries its unit may have that unit spelt otherwise below it.
     if (column_key(table.names()[index]) == quantity.name) column.series.name = quantity.name;
   }
-  column.is_known = std::ranges::count(known_quantities(), column.series.name, &KnownQuantity::name) > 0;
+  column.is_known =
+      std::ranges::count(known_quantities(), column.series.name, &KnownQuantity::name) > 0;
   return column;
 }
 
@@ -113,8 +120,9 @@ bool is_pyopia_auxiliary(const TableSource& source, std::vector<std::string>& un
 
 const std::vector<std::string_view>& time_column_names() {
   static const std::vector<std::string_view> names = {
-      "time", "timestamp", "date_time", "time_utc", "utc_time", "date_time_utc", "timestamp_utc", "utc",
-      "iso_time", "unix_time", "epoch", "time_s", "timestamp_s", "unix_time_s", "date", "date_utc"};
+      "time",          "timestamp",   "date_time", "time_utc",  "utc_time", "date_time_utc",
+      "timestamp_utc", "utc",         "iso_time",  "unix_time", "epoch",    "time_s",
+      "timestamp_s",   "unix_time_s", "date",      "date_utc"};
   return names;
 }
 

@@ -18,7 +18,7 @@ struct TimeColumns {
 [[nodiscard]] TimeColumns find_time_columns(const TableReader& table);
 
 // One series for each numeric column, in the order of the rows. Throws FileError.
-[[nodiscard]] std::vector<SensorSeries> read_sensor_table(const Path& file,
-                                                          DateOrder date_order = DateOrder::kUnknown);
+[[nodiscard]] std::vector<SensorSeries> read_sensor_table(
+    const Path& file, DateOrder date_order = DateOrder::kUnknown);
 
 }  // namespace fulmar

@@ -45,14 +45,14 @@ std::string_view trimmed(const char* first, const char* last) {
   return {first, last};
 }
 
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
+std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;
   std::size_t start = 0;
   for (std::size_t at = 0; (at = text.find(from, start)) != std::string::npos;
        start = at + from.size()) {
     result.append(text, start, at - start).append(to);
   }
-  return start == 0 ? text : result.append(text, start);
+  return result.append(text, start);
 }
 
 }  // namespace
@@ -164,8 +164,7 @@ bool RecordScanner::take_quoted(const char*& cursor, const char* end) {
   while (*after == ' ' && separator_ != ' ') ++after;
   if (after != end && *after != separator_ && *after != '\n' && *after != '\r') return false;
   const std::string_view cell = trimmed(cursor + 1, close);
-  cells_.push_back(has_doubled ? rewritten_.emplace_back(replaced(std::string(cell), "\"\"", "\""))
-                               : cell);
+  cells_.push_back(has_doubled ? rewritten_.emplace_back(replaced(cell, "\"\"", "\"")) : cell);
   next_line_ += lines;
   cursor = after;
   return true;
