@@ -63,7 +63,7 @@ void Mission::add(const Reading& reading) {
   }
 }
 
-bool Mission::begin(const Pose& pose) {
+bool Mission::begin(const LocalPose& pose) {
   const std::vector<double>& given = options_.limits.home;
   const auto home = area_.nearest_safe(
       given.empty() ? pose.position : observer_.frame().to_local({given[0], given[1]}));
@@ -84,7 +84,7 @@ bool Mission::begin(const Pose& pose) {
   return true;
 }
 
-void Mission::reckon(const Pose& pose) {
+void Mission::reckon(const LocalPose& pose) {
   const Limits& limits = options_.limits;
   const double time_s = course_.start + 3600 * limits.hours - pose.time;
   const double energy_s = course_.energy.seconds_left(pose.time, course_.start, limits);
@@ -111,7 +111,7 @@ void Mission::reckon(const Pose& pose) {
   }
 }
 
-void Mission::update_map(const Pose& pose) {
+void Mission::update_map(const LocalPose& pose) {
   const UnixTime time = pose.time;
   std::vector<int> wanted;
   for (int index = 0; index < std::ssize(course_.weights); ++index) {
@@ -160,7 +160,7 @@ std::vector<LocalPoint> Mission::lanes_over(const Area& area, LocalPoint from, i
                    from, pass);
 }
 
-std::optional<Leg> Mission::lawnmower_leg(const Pose& pose) {
+std::optional<Leg> Mission::lawnmower_leg(const LocalPose& pose) {
   std::vector<LocalPoint>& lanes = course_.lanes;
   for (int attempt = 0; attempt < 3; ++attempt) {
     lanes.erase(lanes.begin(), std::ranges::find_if(lanes, [&](LocalPoint end) {
@@ -173,8 +173,8 @@ std::optional<Leg> Mission::lawnmower_leg(const Pose& pose) {
   return std::nullopt;
 }
 
-std::optional<Leg> Mission::greedy_leg(const Pose& pose) const {
-  const std::optional<Pose>& spot = course_.best_spot.best();
+std::optional<Leg> Mission::greedy_leg(const LocalPose& pose) const {
+  const std::optional<LocalPose>& spot = course_.best_spot.best();
   if (!spot) return std::nullopt;
   // Through the spot and a little beyond, again and again.
   const LocalPoint beyond =
@@ -187,7 +187,7 @@ std::optional<Leg> Mission::greedy_leg(const Pose& pose) const {
                  : options_.limits.speed_m_s};
 }
 
-std::optional<Leg> Mission::adaptive_leg(const Pose& pose, bool arrived) {
+std::optional<Leg> Mission::adaptive_leg(const LocalPose& pose, bool arrived) {
   PlannerOptions planner = options_.planner;
   planner.explore = course_.explore.value_or(planner.explore);
   const Situation situation{observer_.map(),
@@ -217,7 +217,7 @@ std::optional<Leg> Mission::adaptive_leg(const Pose& pose, bool arrived) {
                       was_passing && !arrived ? std::optional(course_.leg.target) : std::nullopt);
 }
 
-void Mission::replan(const Pose& pose, bool arrived) {
+void Mission::replan(const LocalPose& pose, bool arrived) {
   update_map(pose);
   course_.next_replan = pose.time + kReplanS;
   if (arrived && course_.errand && course_.phase == MissionPhase::kGoTo &&
@@ -262,7 +262,7 @@ std::optional<SteeringReference> Mission::steer(UnixTime time) {
     return SteeringReference{frame.to_geo(course_.home), 0, 0, true};
   }
   if (course_.return_reason.empty()) course_.problem.clear();
-  std::optional<Pose> pose = observer_.latest_pose();
+  std::optional<LocalPose> pose = observer_.latest_pose();
   if (!pose || !(std::abs(time - pose->time) <= kStaleNavigationS)) {
     course_.problem = "there is no recent navigation";
     return std::nullopt;

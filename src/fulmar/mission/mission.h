@@ -66,14 +66,14 @@ class Mission {
     }
   };
 
-  [[nodiscard]] bool begin(const Pose& pose);
-  void reckon(const Pose& pose);
-  void update_map(const Pose& pose);
-  void replan(const Pose& pose, bool arrived);
+  [[nodiscard]] bool begin(const LocalPose& pose);
+  void reckon(const LocalPose& pose);
+  void update_map(const LocalPose& pose);
+  void replan(const LocalPose& pose, bool arrived);
   [[nodiscard]] Leg yo_yo_to(LocalPoint target) const;
-  [[nodiscard]] std::optional<Leg> lawnmower_leg(const Pose& pose);
-  [[nodiscard]] std::optional<Leg> greedy_leg(const Pose& pose) const;
-  [[nodiscard]] std::optional<Leg> adaptive_leg(const Pose& pose, bool arrived);
+  [[nodiscard]] std::optional<Leg> lawnmower_leg(const LocalPose& pose);
+  [[nodiscard]] std::optional<Leg> greedy_leg(const LocalPose& pose) const;
+  [[nodiscard]] std::optional<Leg> adaptive_leg(const LocalPose& pose, bool arrived);
   [[nodiscard]] std::vector<LocalPoint> lanes_over(const Area& area, LocalPoint from,
                                                    int pass) const;
   [[nodiscard]] std::string identity() const;

@@ -20,8 +20,8 @@ Observer::Observer(const LocalFrame& frame, std::vector<std::string> classes,
       counts_(map_.channels().size()) {}
 
 void Observer::add(const Navigation& navigation) {
-  Pose pose{navigation.time, frame_.to_local(navigation.position), navigation.depth_m,
-            navigation.heading_rad, navigation.altitude_m};
+  LocalPose pose{navigation.time, frame_.to_local(navigation.position), navigation.depth_m,
+                 navigation.heading_rad, navigation.altitude_m};
   if (!std::isfinite(pose.time + length(pose.position) + pose.depth_m + pose.heading_rad)) return;
   if (!track_.empty() && pose.time < track_.back().time) return;
   if (pose.altitude_m && !(*pose.altitude_m >= 0 && std::isfinite(*pose.altitude_m))) {
@@ -46,7 +46,7 @@ void Observer::add(const FrameCounts& frame) {
   if (const auto pose = pose_at(frame.time)) add(frame, *pose);
 }
 
-void Observer::add(const FrameCounts& frame, const Pose& pose) {
+void Observer::add(const FrameCounts& frame, const LocalPose& pose) {
   const auto is_amount = [](double value) { return value >= 0 && value < 1e15; };
   if (frame.counts.size() != counts_.size() || !is_amount(frame.volume_l) ||
       !is_amount(frame.weight) || frame.volume_l * frame.weight == 0 ||
@@ -77,20 +77,20 @@ double Observer::volume_l_per_s() const {
   return volume_l / seconds;
 }
 
-std::optional<Pose> Observer::latest_pose() const {
+std::optional<LocalPose> Observer::latest_pose() const {
   return track_.empty() ? std::nullopt : std::optional(track_.back());
 }
 
-std::optional<Pose> Observer::pose_at(UnixTime time) const {
-  const auto after = std::ranges::lower_bound(track_, time, {}, &Pose::time);
-  const Pose* next = after == track_.end() ? nullptr : &*after;
-  const Pose* previous = after == track_.begin() ? nullptr : &*(after - 1);
+std::optional<LocalPose> Observer::pose_at(UnixTime time) const {
+  const auto after = std::ranges::lower_bound(track_, time, {}, &LocalPose::time);
+  const LocalPose* next = after == track_.end() ? nullptr : &*after;
+  const LocalPose* previous = after == track_.begin() ? nullptr : &*(after - 1);
   if (next != nullptr && previous != nullptr && next->time - previous->time <= kLongestGapS) {
     const double share = (time - previous->time) / (next->time - previous->time);
-    return Pose{time, previous->position + (next->position - previous->position) * share,
-                std::lerp(previous->depth_m, next->depth_m, share), next->heading_rad};
+    return LocalPose{time, previous->position + (next->position - previous->position) * share,
+                     std::lerp(previous->depth_m, next->depth_m, share), next->heading_rad};
   }
-  for (const Pose* pose : {next, previous}) {
+  for (const LocalPose* pose : {next, previous}) {
     if (pose != nullptr && std::abs(pose->time - time) <= kFurthestPoseS) return *pose;
   }
   return std::nullopt;

@@ -20,7 +20,7 @@ class Observer {
   void add(const DvlVelocities& velocities);
   void add(const FrameCounts& frame);
   // The same for what has its own place.
-  void add(const FrameCounts& frame, const Pose& pose);
+  void add(const FrameCounts& frame, const LocalPose& pose);
   void add(const DvlReading& reading) { currents_.add(reading); }
   void add(const SurfaceFix& fix) { currents_.add(fix); }
 
@@ -36,8 +36,8 @@ class Observer {
 
   [[nodiscard]] double volume_l_per_s() const;  // While the camera ran.
 
-  [[nodiscard]] std::optional<Pose> latest_pose() const;
-  [[nodiscard]] std::optional<Pose> pose_at(UnixTime time) const;
+  [[nodiscard]] std::optional<LocalPose> latest_pose() const;
+  [[nodiscard]] std::optional<LocalPose> pose_at(UnixTime time) const;
 
   template <class Archive>
   void save(Archive& archive) const {
@@ -54,7 +54,7 @@ class Observer {
   LocalFrame frame_;
   CurrentEstimator currents_;
   DriftingMap map_;
-  std::deque<Pose> track_;  // The last ten minutes.
+  std::deque<LocalPose> track_;  // The last ten minutes.
   std::vector<double> counts_;
   double volume_l_ = 0;
 };

@@ -23,7 +23,7 @@ double turn_between(double from_rad, double to_rad) {
 
 }  // namespace
 
-bool Pilot::follow_route(const Pose& pose, LocalPoint target, const Area& area,
+bool Pilot::follow_route(const LocalPose& pose, LocalPoint target, const Area& area,
                          const Limits& limits) {
   const LocalPoint here = pose.position;
   while (route_.size() > 1 && length(route_.front() - here) < limits.arrival_m() &&
@@ -37,7 +37,7 @@ bool Pilot::follow_route(const Pose& pose, LocalPoint target, const Area& area,
   return !route_.empty();
 }
 
-void Pilot::watch_surfacing(const Pose& pose, const Limits& limits) {
+void Pilot::watch_surfacing(const LocalPose& pose, const Limits& limits) {
   if (pose.depth_m > kSurfaceM) last_submerged_ = pose.time;
   if (pose.time - last_submerged_ >= limits.surface_seconds) {
     dive_start_ = pose.time;
@@ -47,7 +47,7 @@ void Pilot::watch_surfacing(const Pose& pose, const Limits& limits) {
   surfacing_ |= pose.time - dive_start_ + ascent_s >= 60 * limits.max_dive_minutes;
 }
 
-double Pilot::deepest_m(const Pose& pose, const Limits& limits, double seconds) {
+double Pilot::deepest_m(const LocalPose& pose, const Limits& limits, double seconds) {
   const double allowed_m = limits.max_depth_m - kOvershootM;
   if (!pose.altitude_m) {
     // Too close to the seabed, an altimeter loses it as well. So what it last saw still holds.
@@ -65,7 +65,7 @@ double Pilot::deepest_m(const Pose& pose, const Limits& limits, double seconds) 
       0.0, allowed_m);
 }
 
-std::optional<Steering> Pilot::steer(const Pose& pose, const Leg& leg, const Area& area,
+std::optional<Steering> Pilot::steer(const LocalPose& pose, const Leg& leg, const Area& area,
                                      const Limits& limits) {
   if (!follow_route(pose, leg.target, area, limits)) return std::nullopt;
   if (!time_) dive_start_ = last_submerged_ = pose.time;

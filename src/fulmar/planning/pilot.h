@@ -8,7 +8,7 @@
 
 namespace fulmar {
 
-struct Pose {
+struct LocalPose {
   UnixTime time = 0;
   LocalPoint position;
   double depth_m = 0;
@@ -51,8 +51,8 @@ inline constexpr double kSurfaceM = 0.5;
 class Pilot {
  public:
   // Empty if there is no clear way to the leg's target.
-  [[nodiscard]] std::optional<Steering> steer(const Pose& pose, const Leg& leg, const Area& area,
-                                              const Limits& limits);
+  [[nodiscard]] std::optional<Steering> steer(const LocalPose& pose, const Leg& leg,
+                                              const Area& area, const Limits& limits);
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -61,10 +61,10 @@ class Pilot {
   }
 
  private:
-  [[nodiscard]] bool follow_route(const Pose& pose, LocalPoint target, const Area& area,
+  [[nodiscard]] bool follow_route(const LocalPose& pose, LocalPoint target, const Area& area,
                                   const Limits& limits);
-  void watch_surfacing(const Pose& pose, const Limits& limits);
-  [[nodiscard]] double deepest_m(const Pose& pose, const Limits& limits, double seconds);
+  void watch_surfacing(const LocalPose& pose, const Limits& limits);
+  [[nodiscard]] double deepest_m(const LocalPose& pose, const Limits& limits, double seconds);
 
   std::optional<UnixTime> time_;
   std::vector<LocalPoint> route_;

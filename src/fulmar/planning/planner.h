@@ -18,7 +18,7 @@ struct Situation {
   const Area& work_area;            // Where it is to look: all of that, or a part.
   const Limits& limits;
   const PlannerOptions& options;
-  Pose pose;
+  LocalPose pose;
   LocalPoint home;
   double spare_s = 0;      // The time left, beyond what the way home from here takes.
   bool knows_all = false;  // There are no other hotspots to find.

@@ -13,8 +13,8 @@ constexpr double kDrainWindowS = 600;
 
 }  // namespace
 
-double seconds_to_home(const Pose& pose, LocalPoint home, const Area& area, const Limits& limits,
-                       const CurrentEstimator& currents) {
+double seconds_to_home(const LocalPose& pose, LocalPoint home, const Area& area,
+                       const Limits& limits, const CurrentEstimator& currents) {
   const std::vector<LocalPoint> route = area.route(pose.position, home);
   if (route.empty()) return kNever;
   const double speed_m_s = limits.level_speed_m_s();

@@ -7,7 +7,7 @@ namespace fulmar {
 
 // How long it may take to be home and at the surface, if the current is two sd worse than
 // estimated. Infinite if there is no clear way, or no headway against the current.
-[[nodiscard]] double seconds_to_home(const Pose& pose, LocalPoint home, const Area& area,
+[[nodiscard]] double seconds_to_home(const LocalPose& pose, LocalPoint home, const Area& area,
                                      const Limits& limits, const CurrentEstimator& currents);
 
 // How long the battery lasts, down to the reserve. It believes the faster of two drains: the

@@ -140,8 +140,8 @@ TEST(Mission, ClimbsOverARisingSeabed) {
         const double seabed_m =
             std::clamp(50 - slope * (vehicle.position.north_m - foot_m), 12.0, 50.0);
         ASSERT_GE(seabed_m - vehicle.depth_m, limits.min_altitude_m) << slope;
-        const Pose pose{1.0 * second, vehicle.position, vehicle.depth_m, vehicle.attitude.heading,
-                        seabed_m - vehicle.depth_m};
+        const LocalPose pose{1.0 * second, vehicle.position, vehicle.depth_m,
+                             vehicle.attitude.heading, seabed_m - vehicle.depth_m};
         move_vehicle(vehicle, *pilot.steer(pose, {{0, 2800}, 1, 40, 1.5}, area, limits), {}, {}, 1);
       }
     }
