@@ -203,5 +203,5 @@ def test_the_bundled_model_names_real_crops(fulmar, data):
 
     rows = fulmar.rows("predict", data("ndsb/val"))
     right = [row["best_label"] == group_of(row["file"].split("/")[-2]) for row in rows]
-    assert np.mean(right) > 0.8
+    assert np.mean(right) > 0.85
     assert (ROOT / "models/bundled.onnx").stat().st_size <= 3_000_000
