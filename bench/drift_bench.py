@@ -15,7 +15,7 @@ from scipy.io import netcdf_file
 
 PROGRAM = Path(__file__).resolve().parent.parent / "build/release/bin/fulmar"
 PARTICLES, HOURS, STEP_S = 20_000, 48, 300
-PARCELS_STEPS_PER_S = {"2-D": 2.2e6, "3-D": 1.1e6}  # From peers/parcels_drift.py.
+PARCELS_STEPS_PER_S = {"2-D": 2.89e6, "3-D": 1.43e6}  # From peers/parcels_drift.py.
 
 Array = NDArray[Any]
 

@@ -30,19 +30,20 @@ class DriftRun {
   DriftRun(CurrentField& field, std::span<Particle> particles, const DriftOptions& options)
       : field_(field),
         grid_(*field.grid),
-        particles_(particles),
+        has_swimmers_(std::ranges::any_of(particles, &Particle::migration)),
         options_(options),
         window_(field) {
     const double cell_m = std::max(1.0, grid_.cell_size_m());
     report_.step_s = options.step_s.value_or(std::min(900.0, std::ceil(cell_m / 2)));
     margin_cells_ = std::min(64.0, 3 + kUsualSpeedMS * 3 * 3600 / cell_m);
     drifters_.reserve(particles.size());
-    for (const Particle& particle : particles) {
+    for (Particle& particle : particles) {
       if (particle.end < particle.time) direction_ = -1;
       const auto point = grid_.to_grid(particle.place);
       Random random(options.seed, drifters_.size());
       const auto [east, north] = normal_pair(random);
-      drifters_.push_back({point.value_or(GridPoint{}),
+      drifters_.push_back({&particle,
+                           point.value_or(GridPoint{}),
                            window_.index_of(point.value_or(GridPoint{})),
                            particle.depth_m,
                            particle.time,
@@ -52,6 +53,10 @@ class DriftRun {
                            {static_cast<float>(east), static_cast<float>(north)},
                            point ? ParticleStatus::kActive : ParticleStatus::kOutside});
     }
+    // Neighbours then share the processor's cache.
+    std::ranges::stable_sort(drifters_, {}, [](const Drifter& drifter) {
+      return std::pair(static_cast<int>(drifter.index.row / 4), drifter.index.column);
+    });
   }
 
   DriftReport run(Progress& progress) {
@@ -124,14 +129,13 @@ class DriftRun {
 
   void check_starts(int interval) {
     if (place_window()) window_.load(interval);
-    for (std::size_t index = 0; index < drifters_.size(); ++index) {
-      Drifter& drifter = drifters_[index];
+    for (Drifter& drifter : drifters_) {
       if (drifter.status == ParticleStatus::kActive) {
         const double seabed_m = window_.seabed_m(drifter.index);
         if (drifter.depth_m > seabed_m) drifter.status = ParticleStatus::kBelowSeabed;
         if (seabed_m == 0) drifter.status = ParticleStatus::kOnLand;
       }
-      particles_[index].status = drifter.status;
+      drifter.particle->status = drifter.status;
     }
   }
 
@@ -153,8 +157,7 @@ class DriftRun {
              ++batch) {
           const std::size_t first = batch * kLanes;
           const std::size_t count = std::min<std::size_t>(kLanes, drifters_.size() - first);
-          const LegReport done = advance(leg, std::span(drifters_).subspan(first, count),
-                                         particles_.subspan(first, count));
+          const LegReport done = advance(leg, std::span(drifters_).subspan(first, count));
           sum = {sum.steps + done.steps, sum.unfinished || done.unfinished};
         }
         steps += sum.steps;
@@ -168,9 +171,8 @@ class DriftRun {
 
   void update_particles(bool all) {
     if (!all && !has_swimmers_) return;
-    for (std::size_t index = 0; index < drifters_.size(); ++index) {
-      const Drifter& drifter = drifters_[index];
-      Particle& particle = particles_[index];
+    for (const Drifter& drifter : drifters_) {
+      Particle& particle = *drifter.particle;
       if (drifter.time != particle.time) particle.place = grid_.to_geo(drifter.point);
       particle.depth_m = drifter.depth_m;
       particle.time = drifter.time;
@@ -180,11 +182,10 @@ class DriftRun {
 
   CurrentField& field_;
   const Grid& grid_;
-  std::span<Particle> particles_;
+  bool has_swimmers_;
   const DriftOptions& options_;
   FieldWindow window_;
   std::vector<Drifter> drifters_;
-  bool has_swimmers_ = std::ranges::any_of(particles_, &Particle::migration);
   double direction_ = 1;
   double margin_cells_ = 0;
   double margin_levels_ = 2;

@@ -13,7 +13,8 @@ double current_sd_m_s(const DriftLeg& leg, const Drifter& drifter) {
 
 // What a particle adds to the field's velocity during a step: its error, and its swimming.
 [[gnu::noinline]] std::array<double, 3> own_motion(const DriftLeg& leg, const Drifter& drifter,
-                                                   const Particle& particle, double seconds) {
+                                                   double seconds) {
+  const Particle& particle = *drifter.particle;
   std::array<double, 3> motion{};
   if (const double sd = current_sd_m_s(leg, drifter); sd > 0) {
     const auto [x, y] =
@@ -120,8 +121,7 @@ double relative_error(const DriftLeg& leg, const Drifter& drifter, const LaneSte
 }
 
 template <const Tableau& kMethod>
-FULMAR_WIDE_VECTORS LegReport advance_by(const DriftLeg& leg, std::span<Drifter> drifters,
-                                         std::span<const Particle> particles) {
+FULMAR_WIDE_VECTORS LegReport advance_by(const DriftLeg& leg, std::span<Drifter> drifters) {
   const DriftOptions& options = leg.options;
   const bool uncertain = options.current_sd_m_s.value_or(leg.window.has_sd() ? 1 : 0) > 0;
   const bool stirred = uncertain || options.diffusivity_m2_s > 0 || options.mixing;
@@ -140,7 +140,7 @@ FULMAR_WIDE_VECTORS LegReport advance_by(const DriftLeg& leg, std::span<Drifter>
       const double left_s = waiting[lane] ? 0 : leg.seconds_left(drifter);
       steps[lane] = 0;
       if (left_s <= 0) continue;
-      const bool swims = particles[lane].migration != nullptr;
+      const bool swims = drifter.particle->migration != nullptr;
       // What happens between steps, randomly or by the sun, needs short steps whatever the error.
       double longest_s = leg.step_s;
       if (kMethod.varies_step()) {
@@ -155,7 +155,7 @@ FULMAR_WIDE_VECTORS LegReport advance_by(const DriftLeg& leg, std::span<Drifter>
       start[1][lane] = drifter.point.y;
       start[2][lane] = drifter.depth_m;
       if (uncertain || swims) {
-        const auto motion = own_motion(leg, drifter, particles[lane], std::abs(steps[lane]));
+        const auto motion = own_motion(leg, drifter, std::abs(steps[lane]));
         for (int axis = 0; axis < 3; ++axis) own[axis][lane] = motion[axis];
       }
       ++moving;
@@ -199,12 +199,11 @@ FULMAR_WIDE_VECTORS LegReport advance_by(const DriftLeg& leg, std::span<Drifter>
 
 }  // namespace
 
-LegReport advance(const DriftLeg& leg, std::span<Drifter> drifters,
-                  std::span<const Particle> particles) {
+LegReport advance(const DriftLeg& leg, std::span<Drifter> drifters) {
   constexpr std::array methods{advance_by<kEuler>,           advance_by<kHeun>,
                                advance_by<kKutta>,           advance_by<kClassic>,
                                advance_by<kBogackiShampine>, advance_by<kDormandPrince>};
-  return methods[static_cast<int>(leg.options.integrator)](leg, drifters, particles);
+  return methods[static_cast<int>(leg.options.integrator)](leg, drifters);
 }
 
 }  // namespace fulmar

@@ -9,6 +9,7 @@ namespace fulmar {
 
 // A particle under way.
 struct Drifter {
+  Particle* particle = nullptr;  // Up to date only between legs.
   GridPoint point;
   GridIndex index;
   double depth_m = 0;
@@ -40,8 +41,7 @@ struct LegReport {
   bool unfinished = false;  // Some drifters wait at the window's edge, for a new window.
 };
 
-// Moves up to kLanes drifters to the end of the leg. `particles` are the same ones, for the sun.
-[[nodiscard]] LegReport advance(const DriftLeg& leg, std::span<Drifter> drifters,
-                                std::span<const Particle> particles);
+// Moves up to kLanes drifters to the end of the leg.
+[[nodiscard]] LegReport advance(const DriftLeg& leg, std::span<Drifter> drifters);
 
 }  // namespace fulmar
