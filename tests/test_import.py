@@ -101,6 +101,18 @@ def test_a_log_gives_frames_their_depth_and_replaces_nothing_unasked(fulmar, out
     assert objects(fulmar, out, "depth_m") == [("10",)] * 2
 
 
+def test_a_folder_exported_by_neptus_is_one_log(fulmar, out, write):
+    fulmar.run("import", write("run-STATS.csv", statistics().to_csv()), "--out", out)
+    table = "timestamp, system, entity, lat (rad), lon (rad), x (m), y (m), phi (rad), "
+    table += "theta (rad), psi (rad), depth (m), alt (m)\n"
+    for step in 0, 1:
+        time = f"{1587633800 + 20 * step}.048269"
+        table += f"{time}, lauv, Navigation, 1.1, 0.2, 0, 0, 0, 0, 0, {10 + step}, -1\n"
+    log = write("csv/EstimatedState.csv", table)
+    fulmar.run("import", log.parent, "--out", out)
+    assert objects(fulmar, out, "depth_m") == [("10.5",)] * 2
+
+
 def test_crops_are_measured_and_follow_their_folders(fulmar, out, write):
     small = write("crops/egg/1.png", disc(10))
     write("crops/=cyst/1.png", disc(20))

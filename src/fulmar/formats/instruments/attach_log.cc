@@ -58,7 +58,8 @@ void locate_samples(Importer& importer) {
 
 void attach_sensor_log(const Path& file, const Companions& /*companions*/, Importer& importer) {
   UnixTime first = INFINITY, last = -INFINITY;
-  for (const SensorSeries& series : read_sensor_log(file, importer.options.date_order())) {
+  for (const SensorSeries& series :
+       read_sensor_log(file, importer.options.date_order(), &importer.progress)) {
     store_series(file, series, importer);
     first = std::min(first, series.times.front());
     last = std::max(last, series.times.back());

@@ -6,6 +6,7 @@
 #include "fulmar/formats/annotations/source.h"
 #include "fulmar/formats/instruments/archive.h"
 #include "fulmar/formats/instruments/recognise.h"
+#include "fulmar/formats/vehicle_log.h"
 
 namespace fulmar {
 namespace {
@@ -101,6 +102,9 @@ class TreeImport {
                             images = those(files, is_image_file);
     if (takes_images && files.size() > archives.size() && recognise_annotations(input)) {
       return attempt("", [&] { import_annotated(input); });
+    }
+    if (is_folder && sources.empty() && images.empty() && is_vehicle_log(input)) {
+      return attempt("sensor_log", [&] { attach_sensor_log(input, companions, importer_); });
     }
     if (has_objects) note_stray_images(sources, images);
     const int before = imported_;

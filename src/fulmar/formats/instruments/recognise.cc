@@ -6,6 +6,7 @@
 #include "fulmar/core/text.h"
 #include "fulmar/formats/instruments/ifcb_bin.h"
 #include "fulmar/formats/sensors/sensor_table.h"
+#include "fulmar/formats/vehicle_log.h"
 
 namespace fulmar {
 namespace {
@@ -87,8 +88,7 @@ std::optional<Kind> kind_of(const Path& file, bool any_table) {
   if (extension == ".lst" && (any_table || first_words(file).find("_num_fields_") < 16))
     return kFlowCam;
   if (extension == ".pid" && first_words(file).starts_with("_pid_")) return kZooProcess;
-  const bool is_lsf = extension == ".lsf" || extension_of(file.stem()) == ".lsf";
-  if (extension == ".cnv" || (is_lsf && any_table)) return kLog;
+  if (extension == ".cnv" || (any_table && is_vehicle_log(file))) return kLog;
   if ((extension == ".nc" || extension == ".h5") &&
       (any_table || to_lower(file.stem().string()).ends_with("stats")))
     return kStats;
