@@ -108,7 +108,23 @@ def test_the_same_pixels_give_the_same_objects_in_every_format(fulmar, tmp_path,
 def test_pages_of_a_tiff_and_a_video_are_frames(fulmar, tmp_path):
     pages = [Image.fromarray(frame(number)) for number in range(12)]
     pages[0].save(tmp_path / "stack.tif", save_all=True, append_images=pages[1:])
-    encode = "ffmpeg -v error -f rawvideo -pix_fmt gray -s 240x200 -r 4 -i - -c:v ffv1".split()
+    encode = [
+        "ffmpeg",
+        "-v",
+        "error",
+        "-f",
+        "rawvideo",
+        "-pix_fmt",
+        "gray",
+        "-s",
+        "240x200",
+        "-r",
+        "4",
+        "-i",
+        "-",
+        "-c:v",
+        "ffv1",
+    ]
     raw = b"".join(page.tobytes() for page in pages)
     subprocess.run([*encode, tmp_path / "D20240501T120000.avi"], input=raw, check=True)
     fulmar.run("process", tmp_path / "stack.tif", "--out", tmp_path / "tiff.fulmar")

@@ -19,7 +19,7 @@ FULMAR_FRAMES = 400
 
 
 def time_pyopia(frames: list[Path]) -> tuple[float, float]:
-    """CPU seconds and objects for each frame, with the settings that PyOPIA generates for a SilCam."""
+    """CPU seconds and objects a frame, with the settings that PyOPIA generates for a SilCam."""
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     import pyopia.background
     import pyopia.instrument.silcam

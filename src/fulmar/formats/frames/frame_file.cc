@@ -64,6 +64,7 @@ void read_array(const Path& file, cv::Mat& frame) {
   if (!stream.read(frame.ptr<char>(), wanted)) throw Error("its pixels cannot be read");
   if (header.find("'fortran_order': True") != std::string::npos) {
     std::vector<cv::Mat> planes;
+    planes.reserve(channels);
     for (int channel = 0; channel < channels; ++channel) {
       planes.emplace_back(
           cv::Mat(columns, rows, depth, frame.data + wanted / channels * channel).t());
