@@ -23,7 +23,7 @@ std::vector<Path> logs_in(const Path& folder) {
   std::vector<Path> exports;
   for (const Path& file : list_files(folder)) {
     // Neptus unpacks a log beside its archive.
-    if (is_lsf(file) && !std::filesystem::exists(Path(file) += ".gz")) logs.push_back(file);
+    if (is_lsf(file) && !std::filesystem::exists(file.string() + ".gz")) logs.push_back(file);
     if (file.filename() == "EstimatedState.csv") exports.push_back(file);
   }
   return logs.empty() ? exports : logs;

@@ -78,9 +78,11 @@ void FrameDesk::poll_source() {
 }
 
 void FrameDesk::dispatch(OnboardPilot& pilot) {
+  const bool is_first_lot = !std::exchange(has_dispatched_, true);
   for (ArrivedFrame& frame : std::exchange(arrived_, {})) {
     frame.position = next_position_++;
     pilot.place(frame);
+    if (is_first_lot) frame.arrival_s.reset();  // They waited for the clock, which is no overload.
     if (too_many_ > 0) {
       --too_many_;
       hand_back({left_out(std::move(frame), "missed", "it came while fulmar was not running")});

@@ -37,6 +37,7 @@ class FrameDesk {
   std::unique_ptr<LiveSource> source_;
   std::vector<ArrivedFrame> arrived_;
   std::size_t too_many_ = 0;  // Of the first in `arrived_`.
+  bool has_dispatched_ = false;
   std::int64_t next_position_;
   double last_arrival_s_;
   std::list<std::pair<double, SeenFrame>> doubtful_;  // With the uptime at which doubt ends.
