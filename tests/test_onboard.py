@@ -328,7 +328,7 @@ def dry_run(fulmar, folder, *flags):
 
 def test_a_whole_dry_run_and_its_log(fulmar, tmp_path):
     folder = tmp_path / "run"
-    with dry_run(fulmar, folder, "--hours", 0.3, "--speed", 1000, "--fps", 0.1) as (_, service):
+    with dry_run(fulmar, folder, "--hours", 0.3, "--speed", 100, "--fps", 0.1) as (_, service):
         facts = json.loads(service.communicate()[0])
     assert facts["control"] == facts["phase"] == "finished"
     replay = fulmar.json("onboard", "--replay", folder / "mission.fulmar")

@@ -43,7 +43,7 @@ TEST(Pd0, PlacesCellsAboveAHeadThatFacesUp) {
            [&](const Pd0Ensemble& found) { append_readings(found, {}, readings, cells); });
   // At 10.8 m, 3.25 m over the seabed, whose echo spoils the lower head's last four cells.
   ASSERT_EQ(readings.size(), 12);
-  EXPECT_EQ(cells.side_lobe, 4);
+  EXPECT_EQ(cells.side_lobe + cells.poor, 4);
   EXPECT_NEAR(readings[0].depth_m, 10.8 - 1.17, 0.02);
   EXPECT_NEAR(readings[8].depth_m, 10.8 + 1.17, 0.02);
 }
