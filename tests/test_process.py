@@ -151,6 +151,15 @@ def test_threads_shards_and_added_frames_change_nothing(fulmar, tmp_path, out):
     assert objects_of(fulmar, out) == expected == objects_of(fulmar, tmp_path / "shards.fulmar")
 
 
+def test_shards_add_up_in_a_table_and_copies_are_refused(fulmar, tmp_path):
+    folder = write_frames(tmp_path / "in", range(10))
+    first, second, copy = (tmp_path / f"{name}.fulmar" for name in ("first", "second", "copy"))
+    for dataset, shard in ((first, "1/2"), (second, "2/2"), (copy, "2/3")):
+        fulmar.run("process", folder, "--out", dataset, "--shard", shard, *CALIBRATION)
+    assert fulmar.rows("table", first, second, "concentration")[0]["count"] == "30"
+    assert "counted twice" in fulmar.error("table", first, copy, "concentration")
+
+
 def test_the_same_command_resumes_after_a_kill(fulmar, tmp_path, out):
     folder = write_frames(tmp_path / "in", range(4))
     sources = sorted(folder.iterdir())

@@ -17,6 +17,24 @@ double imaged_volume_l(const SampleRecord& sample) {
   return std::max(0.0, sample.volume_l.value_or(0) * sample.subsample_fraction.value_or(0));
 }
 
+struct HeldSample {
+  const Dataset* dataset;
+  RowId id;
+  std::optional<UnixTime> time;
+};
+
+// Of two samples from one source. Shards of a deployment hold different frames, and do add up.
+bool hold_the_same_water(HeldSample one, HeldSample other) {
+  bool has_frames = false;
+  for (Query frames(*one.dataset, "SELECT name FROM frames WHERE sample_id = ?", one.id);
+       frames.next(); has_frames = true) {
+    if (find_frame(*other.dataset, other.id, frames.get<std::string>())) return true;
+  }
+  const auto object =
+      one.dataset->value<std::string>("SELECT name FROM objects WHERE sample_id = ?", one.id);
+  return !has_frames && one.time == other.time && object && find_object(*other.dataset, *object);
+}
+
 }  // namespace
 
 void SurveyOptions::declare(Settings& settings) {
@@ -44,6 +62,7 @@ Survey::Survey(SurveyOptions options) : options_(std::move(options)) {
 std::vector<Survey::Group> Survey::open_datasets() {
   std::vector<Group> groups;
   std::set<std::string> found;
+  std::map<std::pair<std::string, std::string>, std::vector<HeldSample>> by_source;
   for (const Path& file : options_.datasets) {
     const Dataset& dataset = datasets_.emplace_back(file);
     for (const Dataset& other : datasets_) {
@@ -60,6 +79,15 @@ std::vector<Survey::Group> Survey::open_datasets() {
     for (const SampleRecord& sample : read_samples(dataset)) {
       if (!water_.takes(sample)) continue;
       found.insert({sample.name, sample.haul});
+      if (!sample.fingerprint.empty()) {
+        auto& earlier = by_source[{sample.name, sample.fingerprint}];
+        for (const HeldSample other : earlier) {
+          if (!hold_the_same_water({&dataset, sample.id, sample.time}, other)) continue;
+          throw FileError(file, "sample {} is in {} too, and would be counted twice", sample.name,
+                          other.dataset->file().string());
+        }
+        earlier.push_back({&dataset, sample.id, sample.time});
+      }
       Group group{sources_.size() - 1, {sample}, sample.time};
       if (Query first(dataset, "SELECT time FROM frames WHERE sample_id = ? ORDER BY position",
                       sample.id);
