@@ -115,7 +115,7 @@ std::pair<DvlLog, DvlLogCounts> read_vehicle_dvl(const Path& file, Progress& pro
   }
   for (const auto& [time, position] : found.fixes)
     log.fixes.push_back({time, frame.to_local(position)});
-  return {std::move(log), {{"messages", found.packets}, {"pings", found.pings.size()}}};
+  return {log, {{"messages", found.packets}, {"pings", found.pings.size()}}};
 }
 
 }  // namespace

@@ -54,7 +54,9 @@ void Foreground::add_run(const PixelRun& run) {
   mask_.push_back(run);
   run_starts_.push_back(contrast_.size());
   contrast_.resize(contrast_.size() + run.end - run.begin);
-  read_contrast(run, &contrast_[run_starts_.back()]);
+  float* contrast = &contrast_[run_starts_.back()];
+  read_contrast(run, contrast);
+  run_peaks_.push_back(excess_over(contrast, run.end - run.begin, INFINITY).highest);
 }
 
 // A clipped pixel is darker than a bright flash predicts, and yet no object.
@@ -73,23 +75,25 @@ void Foreground::read_contrast(const PixelRun& run, float* contrast) {
   to_contrast(row_levels_.data(), &clear({run.begin, run.y}), length, rule_, contrast);
 }
 
+std::size_t Foreground::index_of(const PixelRun& run) const {
+  std::size_t index = row_starts_[run.y - area_.y];
+  // Halving without a branch: which way it goes cannot be predicted.
+  for (std::size_t count = row_starts_[run.y - area_.y + 1] - index; count > 1;
+       count -= count / 2) {
+    index += mask_[index + count / 2].begin <= run.begin ? count / 2 : 0;
+  }
+  return index;
+}
+
 std::span<const float> Foreground::contrast_of(const PixelRun& run) const {
-  const auto row = static_cast<std::size_t>(run.y - area_.y);
-  const PixelRun* found =
-      std::ranges::lower_bound(&mask_[row_starts_[row]], mask_.data() + row_starts_[row + 1],
-                               run.begin, {}, &PixelRun::begin);
-  return {&contrast_[run_starts_[found - mask_.data()]],
-          static_cast<std::size_t>(run.end - run.begin)};
+  return {&contrast_[run_starts_[index_of(run)]], static_cast<std::size_t>(run.end - run.begin)};
 }
 
 const Level& Foreground::clear(cv::Point at) const { return background_.levels(at - area_.tl()); }
 
 float Foreground::peak(const Mask& region) const {
   float peak = 0;
-  for (const PixelRun& run : region) {
-    const auto contrast = contrast_of(run);
-    peak = std::max(peak, excess_over(contrast.data(), contrast.size(), INFINITY).highest);
-  }
+  for (const PixelRun& run : region) peak = std::max(peak, run_peaks_[index_of(run)]);
   return peak;
 }
 

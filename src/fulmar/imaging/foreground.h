@@ -29,6 +29,7 @@ class Foreground {
   void add_run(const PixelRun& run);
   void add_unclipped(const PixelRun& run);
   void read_contrast(const PixelRun& run, float* contrast);
+  [[nodiscard]] std::size_t index_of(const PixelRun& run) const;
   [[nodiscard]] std::span<const float> contrast_of(const PixelRun& run) const;
   [[nodiscard]] const Level& clear(cv::Point at) const;
   [[nodiscard]] bool stands_out(cv::Point at, double deviations) const;
@@ -45,6 +46,7 @@ class Foreground {
   Mask mask_;
   std::vector<float> contrast_;
   std::vector<std::size_t> run_starts_;  // Into `contrast_`.
+  std::vector<float> run_peaks_;
   std::vector<std::size_t> row_starts_;  // Into `mask_`.
   std::vector<Level> row_levels_;
   std::vector<float> patch_values_;

@@ -24,19 +24,26 @@ struct Piece {
   bool solid = false;
 };
 
-// The least distance between two masks if it is within `reach`, as a count of empty pixels.
-std::optional<double> gap_between(const Mask& one, const Mask& other, int reach) {
+// The least distance from a mask to a piece if it is within the piece's reach, in empty pixels. Any
+// distance that counts as touching ends the search.
+std::optional<double> gap_between(const Mask& mask, const Piece& piece) {
+  int reach = piece.reach_px;
   int least = reach * reach + 1;
+  const Mask& other = *piece.mask;
   auto first = other.begin();
-  for (const PixelRun& run : one) {
+  for (const PixelRun& run : mask) {
+    if (run.end + reach < piece.box.x || run.begin - reach > piece.box.br().x) continue;
     while (first != other.end() && first->y < run.y - reach - 1) ++first;
     for (auto near = first; near != other.end() && near->y <= run.y + reach + 1; ++near) {
-      const int across = std::max({near->begin - run.end, run.begin - near->end, 0});
+      const int across =
+          std::clamp(std::max(near->begin - run.end, run.begin - near->end), 0, reach + 1);
       const int down = std::max(std::abs(near->y - run.y) - 1, 0);
-      if (across <= reach) least = std::min(least, across * across + down * down);
+      least = std::min(least, across * across + down * down);
     }
+    if (least <= kTouchingPx * kTouchingPx) break;
+    while (reach * reach > least) --reach;
   }
-  return least <= reach * reach ? std::optional(std::sqrt(least)) : std::nullopt;
+  return least <= piece.reach_px * piece.reach_px ? std::optional(std::sqrt(least)) : std::nullopt;
 }
 
 // Whether the smaller piece is a part of the larger, given the gap between them.
@@ -71,11 +78,14 @@ std::vector<Mask> join_fragments(std::vector<Mask> regions,
     for (auto other = one + 1;
          other < pieces.size() && pieces[other].box.y <= pieces[one].box.br().y + kWidestReachPx;
          ++other) {
+      const int apart_px = std::max(pieces[other].box.x - pieces[one].box.br().x,
+                                    pieces[one].box.x - pieces[other].box.br().x);
+      if (apart_px > kWidestReachPx) continue;
       const bool first_is_larger = pieces[one].box.area() >= pieces[other].box.area();
       Piece& large = pieces[first_is_larger ? one : other];
       Piece& small = pieces[first_is_larger ? other : one];
       if ((widened(large.box, large.reach_px + 1) & small.box).empty()) continue;
-      const auto gap_px = gap_between(*small.mask, *large.mask, large.reach_px);
+      const auto gap_px = gap_between(*small.mask, large);
       if (!gap_px) continue;
       describe(large);
       describe(small);

@@ -168,8 +168,7 @@ void to_contrast(const Level* levels, const Level* background, std::size_t count
 }
 
 Excess excess_over(const float* values, std::size_t count, float floor) {
-  // Four lanes on every processor, so that sums round alike aboard and ashore.
-  const hn::CappedTag<float, 4> real;
+  const hn::ScalableTag<float> real;
   auto sum = hn::Zero(real);
   auto highest = hn::Zero(real);
   std::size_t found = 0;

@@ -88,6 +88,22 @@ TEST(Kernels, ContrastIsTheShareOfLightStopped) {
   });
 }
 
+TEST(Kernels, ExcessIsOfTheValuesFromTheFloorUp) {
+  on_every_target([](std::mt19937& random, std::size_t count) {
+    std::vector<float> values(count);
+    for (float& value : values) value = static_cast<float>(random() % 100) - 20;
+    values[0] = 80;
+    Excess expected{.highest = 80};
+    for (const float value : values) {
+      expected.sum += value >= -5 ? value : 0;
+      expected.count += value >= -5 ? 1 : 0;
+    }
+    const Excess found = excess_over(values.data(), count, -5);
+    EXPECT_EQ(std::tie(found.sum, found.highest, found.count),
+              std::tie(expected.sum, expected.highest, expected.count));
+  });
+}
+
 TEST(Kernels, BackgroundIsTheMeanOfTheClearKeyframesHoweverFew) {
   on_every_target([](std::mt19937& random, std::size_t count) {
     for (const bool bright : {false, true}) {

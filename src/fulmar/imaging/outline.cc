@@ -171,14 +171,20 @@ double unblurring(double sharpness, double esd_px) {
   return std::max(std::lerp(below->second, above->second, along), least);
 }
 
-// Of the region and of its skirt below the threshold.
-double total_contrast(const ContrastPatch& patch, const Heights& heights) {
-  // The tail of a blurred spot holds up to threshold / peak of its contrast.
-  if (!patch.has_skirt) return heights.total / (1 - 0.55 * patch.threshold / heights.peak);
+// Area times plateau, over the contrast of the region and of its skirt below the threshold.
+double sharpness_of(const ContrastPatch& patch, const Heights& heights, double area_px) {
+  const double solid = area_px * heights.plateau;
+  if (!patch.has_skirt) {
+    // The skirt of a spot that is all blur holds threshold / peak of its contrast; of a sharper
+    // one, less.
+    const double without_skirt = solid / heights.total;
+    const double softness = std::clamp(0.4 + 5 * (0.9 - without_skirt), 0.3, 0.95);
+    return without_skirt * (1 - softness * patch.threshold / heights.peak);
+  }
   const auto sum_from = [&](float floor) {
     return excess_over(patch.contrast[0], patch.contrast.total(), floor).sum;
   };
-  return heights.total + sum_from(-INFINITY) - sum_from(patch.threshold);
+  return solid / (heights.total + sum_from(-INFINITY) - sum_from(patch.threshold));
 }
 
 // Where a mask falls into plump, separate pieces and nothing else, those are separate objects.
@@ -212,8 +218,7 @@ std::optional<Outline> trace_outline(const ContrastPatch& patch, const Mask& reg
   peeler.add_edge_shares(moments);
   Shape& shape = outline.shape = moments.shape();
   if (shape.esd_px() >= kLargestBlurredPx) return outline;
-  const double factor =
-      unblurring(shape.area_px * heights.plateau / total_contrast(patch, heights), shape.esd_px());
+  const double factor = unblurring(sharpness_of(patch, heights, shape.area_px), shape.esd_px());
   shape.area_px *= factor;
   shape.major_px *= std::sqrt(factor);
   shape.minor_px *= std::sqrt(factor);

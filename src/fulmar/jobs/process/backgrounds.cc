@@ -50,7 +50,7 @@ std::vector<TakeBackgrounds::LazyKeyframe> TakeBackgrounds::window_at(std::int64
       lazy = std::make_shared<LazyKeyframe::element_type>(
           [&frames = frames_, key, region = region_]() -> std::shared_ptr<const Keyframe> {
             try {
-              cv::Mat frame;
+              thread_local cv::Mat frame;
               frames.read(key, frame);
               return std::make_shared<Keyframe>(frame, region);
             } catch (const Error&) {

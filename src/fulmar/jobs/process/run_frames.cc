@@ -1,5 +1,6 @@
 #include "fulmar/jobs/process/run_frames.h"
 
+#include <malloc.h>
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
@@ -98,6 +99,10 @@ void run_take(FrameList& list, Take take, const FramePlan& plan, const FrameAnal
 
 void run_frames(FrameList& list, const FramePlan& plan, const FrameAnalyser& analyser, int threads,
                 Progress& progress, const std::function<void(AnalysedFrame)>& finished) {
+  // Keyframes and backgrounds come and go on every thread. Left to itself, malloc keeps the room
+  // for them in each thread's heap, and memory creeps up by half over a long run.
+  mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
   tbb::task_arena(threads).execute([&] {
     for (const Take take : list.takes()) run_take(list, take, plan, analyser, progress, finished);
   });
