@@ -73,7 +73,6 @@ def camera(folder: Path, *scene: object) -> Iterator[list[object]]:
             "--frames",
             frames,
             "--surface-depth=-1",
-            "--vehicle-id=209",  # Learning it takes up to a second of each connection.
         ]
     finally:
         stop.set()

@@ -175,10 +175,10 @@ double unblurring(double sharpness, double esd_px) {
 double sharpness_of(const ContrastPatch& patch, const Heights& heights, double area_px) {
   const double solid = area_px * heights.plateau;
   if (!patch.has_skirt) {
-    // The skirt of a spot that is all blur holds threshold / peak of its contrast; of a sharper
-    // one, less.
+    // The skirt of a spot that is all blur holds nearly threshold / peak of its contrast; of a
+    // sharper one, less.
     const double without_skirt = solid / heights.total;
-    const double softness = std::clamp(0.4 + 5 * (0.9 - without_skirt), 0.3, 0.95);
+    const double softness = std::clamp(0.35 + 4 * (0.9 - without_skirt), 0.3, 0.8);
     return without_skirt * (1 - softness * patch.threshold / heights.peak);
   }
   const auto sum_from = [&](float floor) {

@@ -50,7 +50,7 @@ OnboardPilot::OnboardPilot(const OnboardOptions& options, const SavedMission& sa
       helm_(state_.helm, options.own_id, options.reference_timeout_s),
       shore_(options.shore, options.mission.classes, logbook),
       camera_clock_(state_.camera_offset_s),
-      vehicle_(options.vehicle_id) {
+      vehicle_(options.vehicle_id ? options.vehicle_id : state_.vehicle_id) {
   if (options.control == "auto" && mandate() == Mandate::kStandby) helm_.grant();
 }
 
@@ -227,6 +227,7 @@ void OnboardPilot::count(SeenFrame& frame) {
 RecordBatch OnboardPilot::take_records(bool with_checkpoint) {
   const MissionClock& clock = navigator_.clock();
   state_.helm = helm_.state();
+  state_.vehicle_id = vehicle_.id();
   state_.latest = clock.latest();
   state_.autopilot_offset_s = clock.offset_s();
   state_.camera_offset_s = camera_clock_.offset_s();

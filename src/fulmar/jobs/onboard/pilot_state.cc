@@ -13,6 +13,7 @@ std::string PilotState::to_bytes() const {
                               autopilot_offset_s, camera_offset_s}) {
     out.put(number);
   }
+  out.put(static_cast<std::int32_t>(vehicle_id.value_or(-1)));
   inbox.save(out);
   return out.bytes;
 }
@@ -26,6 +27,7 @@ PilotState PilotState::from_bytes(std::string_view bytes) {
        {&state.start, &state.latest, &state.autopilot_offset_s, &state.camera_offset_s}) {
     *number = in.get<double>();
   }
+  if (const auto id = in.get<std::int32_t>(); id >= 0) state.vehicle_id = id;
   state.inbox.restore(in);
   return state;
 }

@@ -13,6 +13,7 @@ struct PilotState {
   UnixTime latest = 0;
   double autopilot_offset_s = 0;
   double camera_offset_s = 0;
+  std::optional<int> vehicle_id;  // Learning it again would cost a second of readings.
 
   [[nodiscard]] std::string to_bytes() const;
   [[nodiscard]] static PilotState from_bytes(std::string_view bytes);
