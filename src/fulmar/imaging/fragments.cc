@@ -15,6 +15,8 @@ constexpr double kWidestReachPx = 28;
 constexpr double kTouchingPx = 3;
 constexpr double kFaintShare = 0.7;
 constexpr double kStrongContrast = 0.6;
+constexpr int kWholePx = 120;  // A piece this large and this dark is an organism of its own.
+constexpr double kWholeContrast = 0.25;
 
 struct Piece {
   const Mask* mask = nullptr;
@@ -50,7 +52,9 @@ std::optional<double> gap_between(const Mask& mask, const Piece& piece) {
 bool belongs(const Piece& large, const Piece& small, double gap_px) {
   const bool is_faint = small.peak < kFaintShare * large.peak;
   if (large.solid && small.solid) return is_faint && gap_px <= kTouchingPx;
-  if (gap_px <= kTouchingPx || is_faint) return true;
+  if (gap_px <= kTouchingPx) return true;
+  if (area(*small.mask) >= kWholePx && small.peak >= kWholeContrast) return false;
+  if (is_faint) return true;
   return !large.solid && std::min(small.peak, large.peak) < kStrongContrast;
 }
 

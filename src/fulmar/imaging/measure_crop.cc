@@ -47,7 +47,7 @@ MeasuredCrop measure_crop(const cv::Mat& pixels) {
   const Mask foreground = mask_from_image(patch.contrast > patch.threshold, patch.origin);
   const std::vector<Mask> regions =
       join_fragments(connected_regions(foreground, {.min_area_px = 4}),
-                     [](const Mask& /*region*/) { return 0.5F; });
+                     [](const Mask& /*region*/) { return 0.2F; });
   if (regions.empty()) return measured;
   const auto& largest =
       *std::ranges::max_element(regions, {}, [](const Mask& m) { return area(m); });
