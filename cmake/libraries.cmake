@@ -10,7 +10,7 @@ if(FULMAR_LEAN) # Those above are in environment-lean.yml too.
   return()
 endif()
 
-foreach(package Arrow PROJ Parquet hdf5 netCDF pugixml yaml-cpp zstd)
+foreach(package Arrow PROJ Parquet hdf5 netCDF pugixml yaml-cpp)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 find_package(LibArchive REQUIRED)

@@ -10,7 +10,7 @@ set_source_files_properties(fulmar/core/version.cc PROPERTIES
 
 fulmar_folder(geometry fulmar_core opencv_core opencv_imgproc)
 
-fulmar_folder(imaging fulmar_geometry hwy::hwy TBB::tbb)
+fulmar_folder(imaging fulmar_geometry hwy::hwy)
 
 fulmar_folder(tracking fulmar_geometry)
 
