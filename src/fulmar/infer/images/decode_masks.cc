@@ -1,8 +1,8 @@
 #include "fulmar/infer/images/decode_masks.h"
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <opencv2/imgproc.hpp>
 #include <queue>
-#include <unordered_map>
 
 #include "fulmar/geometry/regions.h"
 #include "fulmar/geometry/suppress.h"
@@ -66,7 +66,7 @@ struct Bond {
 
   [[nodiscard]] float mean() const { return sum / links; }
 };
-using Bonds = std::unordered_map<int, Bond>;  // Of one group, by the other.
+using Bonds = boost::unordered_flat_map<int, Bond>;  // Of one group, by the other.
 
 std::vector<Bonds> bonds_between(const FeatureMap& links, const CellGroups& groups) {
   std::vector<Bonds> bonds(groups.count);
@@ -142,8 +142,10 @@ void absorb_specks(const FeatureMap& map, double least_cells, CellGroups& groups
 cv::Mat_<float> pixel_logits(const FeatureMap& pixels, cv::Size input, cv::Size image) {
   cv::Mat_<float> logits(input);
   for (int y = 0; y < input.height; ++y) {
-    for (int x = 0; x < input.width; ++x) {
-      logits(y, x) = pixels.at(y % 2 * 2 + x % 2, y / 2 * pixels.columns + x / 2);
+    for (const int side : {0, 1}) {
+      const float* cells =
+          &pixels.values[(y % 2 * 2 + side) * pixels.cells() + y / 2 * pixels.columns];
+      for (int x = side; x < input.width; x += 2) logits(y, x) = cells[x / 2];
     }
   }
   if (input != image) cv::resize(logits, logits, image);

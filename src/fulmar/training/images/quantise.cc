@@ -23,13 +23,14 @@ struct ByteRange {
 
 class Quantiser {
  public:
-  explicit Quantiser(const std::string& bytes) {
+  Quantiser(const std::string& bytes, OutputMaps outputs) {
     model_.ParseFromString(bytes);
     for (onnx::TensorProto& tensor : *graph().mutable_initializer())
       constants_[tensor.name()] = &tensor;
     nodes_.assign(graph().node().begin(), graph().node().end());
     fold_batch_norms();
-    choose_values();
+    regroup_stems();
+    choose_values(outputs);
   }
 
   // Between the largest of all examples and the usual largest: one glint should not coarsen it all.
@@ -107,8 +108,68 @@ class Quantiser {
     std::erase_if(nodes_, [](const Node& node) { return node.op_type() == "BatchNormalization"; });
   }
 
+  // Integer kernels crawl on three channels. So the layer that standardises the colours also lays
+  // each square of 2 x 2 pixels out as channels, and the ResNet's 7 x 7 stem with a stride of 2
+  // becomes the same sum as a 4 x 4 convolution of those.
+  void regroup_stems() {
+    constexpr int kColours = 3;
+    constexpr int kChannels = 4 * kColours;
+    constexpr int kStemSide = 7;
+    for (Node& colours : nodes_) {
+      if (colours.op_type() != "Conv" || colours.input(0) != graph().input(0).name()) continue;
+      Node& stem = *std::ranges::find(nodes_, colours.output(0),
+                                      [](const Node& node) { return node.input(0); });
+      const auto& gains = constants_.at(colours.input(1))->float_data();
+      const auto& offsets = constants_.at(colours.input(2))->float_data();
+      const onnx::TensorProto& weights = *constants_.at(stem.input(1));
+      const int filters = weights.dims(0);
+      std::vector<float> picks(std::size_t{kChannels} * kColours * 4);
+      std::vector<float> shifts(kChannels);
+      std::vector<float> taps(std::size_t{16} * filters * kChannels);
+      for (int channel = 0; channel < kChannels; ++channel) {
+        const int colour = channel / 4;
+        const int corner = channel % 4;
+        picks[(channel * kColours + colour) * 4 + corner] = gains[colour * kColours + colour];
+        shifts[channel] = offsets[colour];
+        for (int at = 0; at < 16 * filters; ++at) {
+          const int filter = at / 16;
+          const int y = at % 16 / 4 * 2 + corner / 2 - 1;
+          const int x = at % 4 * 2 + corner % 2 - 1;
+          if (x < 0 || y < 0) continue;
+          taps[(filter * kChannels + channel) * 16 + at % 16] =
+              weights.float_data(((filter * kColours + colour) * kStemSide + y) * kStemSide + x);
+        }
+      }
+      refill(colours.input(1), {kChannels, kColours, 2, 2}, picks);
+      refill(colours.input(2), {kChannels}, shifts);
+      refill(stem.input(1), {filters, kChannels, 4, 4}, taps);
+      set_attributes(colours, {{"kernel_shape", {2, 2}}, {"strides", {2, 2}}});
+      set_attributes(stem, {{"kernel_shape", {4, 4}}, {"strides", {1, 1}}, {"pads", {2, 2, 1, 1}}});
+    }
+  }
+
+  void refill(const std::string& name, const TensorShape& shape, const std::vector<float>& values) {
+    constants_.at(name)->mutable_dims()->Assign(shape.begin(), shape.end());
+    constants_.at(name)->mutable_float_data()->Assign(values.begin(), values.end());
+  }
+
+  static void set_attributes(Node& node, const std::map<std::string, TensorShape>& lists) {
+    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+      if (const auto list = lists.find(attribute.name()); list != lists.end()) {
+        attribute.mutable_ints()->Assign(list->second.begin(), list->second.end());
+      }
+    }
+  }
+
   // The maps that lead to a further convolution.
-  void choose_values() {
+  void choose_values(OutputMaps outputs) {
+    for (const auto& output : graph().output()) {
+      if (outputs == OutputMaps::kRounded && output.type().tensor_type().shape().dim_size() == 4) {
+        inner_.insert(std::ranges::find(nodes_, output.name(), [](const Node& node) {
+                        return node.output(0);
+                      })->input(0));
+      }
+    }
     for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
       const std::string& type = node->op_type();
       if (type != "Conv" && !inner_.contains(node->output(0))) continue;
@@ -200,8 +261,8 @@ class Quantiser {
 }  // namespace
 
 std::string quantise_model(const std::string& model_bytes,
-                           const std::vector<OnnxSession::Tensors>& examples) {
-  Quantiser quantiser(model_bytes);
+                           const std::vector<OnnxSession::Tensors>& examples, OutputMaps outputs) {
+  Quantiser quantiser(model_bytes, outputs);
   quantiser.measure(examples);
   return quantiser.rewrite();
 }

@@ -189,9 +189,11 @@ TrainReport train_image_model(TrainingRun& run) {
       options.images.precision == "auto" ? needs_speed : options.images.precision == "int8";
   const auto examples =
       in_int8 ? example_inputs(lesson, side_px) : std::vector<OnnxSession::Tensors>();
+  const OutputMaps outputs =
+      info.task == ImageTask::kSegment ? OutputMaps::kRounded : OutputMaps::kExact;
   const auto written = [&](const ModelMetadata& metadata, bool quantised) {
     const std::string model = graph_to_onnx(trained.graph, metadata);
-    return quantised ? quantise_model(model, examples) : model;
+    return quantised ? quantise_model(model, examples, outputs) : model;
   };
   ImageValidation validation;
   if (set.validation.empty()) {
