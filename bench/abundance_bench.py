@@ -7,10 +7,7 @@ Another model's mistakes can be given as a table with the columns truth, best_la
 
 import argparse
 import csv
-import io
-import os
 import sqlite3
-import subprocess
 import sys
 import tempfile
 from collections import defaultdict
@@ -20,17 +17,11 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from program import DATA, ROOT, fulmar
 
-ROOT = Path(__file__).resolve().parent.parent
 DAYS, DEPTHS, VOLUME_L = 12, (5, 15, 25), 100
 Crops = dict[str, list[tuple[str, float]]]  # By true class: each crop's prediction and score.
 Floats = NDArray[np.float64]
-
-
-def fulmar(*words: object) -> list[dict[str, str]]:
-    command = [str(ROOT / "build/release/bin/fulmar"), *map(str, words)]
-    printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    return list(csv.DictReader(io.StringIO(printed)))
 
 
 def classified_crops(table: Path | None) -> Crops:
@@ -40,8 +31,8 @@ def classified_crops(table: Path | None) -> Crops:
         sys.path.append(str(ROOT / "models"))
         from recipe import group_of
 
-        ndsb = Path(os.environ["FULMAR_DATA"]) / "ndsb"
-        rows = fulmar("predict", ndsb / "val", ndsb / "test", "--threads", 1)
+        ndsb = DATA / "ndsb"
+        rows = fulmar("predict", ndsb / "val", ndsb / "test", "--threads", 1).rows
         rows = [row | {"truth": group_of(Path(row["file"]).parent.name)} for row in rows]
     crops: Crops = defaultdict(list)
     for row in rows:
@@ -130,11 +121,11 @@ def trial(crops: Crops, labels: int, drifts: bool, seed: int, scores: dict[str, 
         file, answers = Path(folder) / "d.fulmar", Path(folder) / "answers.csv"
         truths = write_survey(file, crops, counts, drifts, random)
         fulmar("subsample", file, "--count", labels, "--seed", seed)
-        drawn = [row["id"] for row in fulmar("queue", file, "random")]
+        drawn = [row["id"] for row in fulmar("queue", file, "random").rows]
         answers.write_text("id,label\n" + "".join(f"{i},{truths[int(i) - 1]}\n" for i in drawn))
         fulmar("label", file, "--file", answers)
         for by, axes in (("label", (0, 1)), ("time:1d", (1,)), ("depth:10", (0,)), ("sample", ())):
-            rows = fulmar("table", file, "concentration", "--by", by)
+            rows = fulmar("table", file, "concentration", "--by", by).rows
             for kind, name in enumerate(crops):
                 own = [row for row in rows if row["label"] == name]
                 if by == "sample":

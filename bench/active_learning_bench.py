@@ -6,7 +6,6 @@ is made from $FULMAR_DATA/zoolake, which takes some minutes.
 """
 
 import argparse
-import os
 import shutil
 import sqlite3
 import tempfile
@@ -14,8 +13,8 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from abundance_bench import fulmar
 from numpy.typing import NDArray
+from program import DATA, fulmar
 
 Rows = NDArray[np.intp]
 ROUNDS, EACH = 10, 100
@@ -54,7 +53,7 @@ def picked_by_the_queue(dataset: Path, crops: Crops) -> Rows:
     names: list[str] = []
     answers = dataset.with_suffix(".csv")
     for _ in range(ROUNDS):
-        queue = [row["id"] for row in fulmar("queue", dataset, "uncertain", "--count", EACH)]
+        queue = [row["id"] for row in fulmar("queue", dataset, "uncertain", "--count", EACH).rows]
         lines = (f"{name},{crops.labels[crops.row_of[name]]}\n" for name in queue)
         answers.write_text("id,label\n" + "".join(lines))
         fulmar("label", dataset, "--file", answers)
@@ -72,7 +71,7 @@ def main() -> None:
         if options.dataset:
             shutil.copy(options.dataset, dataset)
         else:
-            zoolake = Path(os.environ["FULMAR_DATA"]) / "zoolake"
+            zoolake = DATA / "zoolake"
             fulmar("import", zoolake, "--folders", "samples", "--out", dataset)
             fulmar("cluster", dataset)
         crops = Crops(dataset)

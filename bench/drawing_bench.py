@@ -12,7 +12,8 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-FULMAR = Path(__file__).resolve().parent.parent / "build/release/bin/fulmar"
+from program import FULMAR, fulmar
+
 ROUNDS = 7
 MORE_FRAMES = """
 WITH RECURSIVE n(i) AS (SELECT 100 UNION ALL SELECT i + 1 FROM n WHERE i < 100099)
@@ -59,12 +60,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         frames, dataset = Path(name) / "frames", Path(name) / "dive.fulmar"
         size = "--width", "2448", "--height", "2048", "--frames", str(ROUNDS), "--objects", "100"
-        subprocess.run(
-            [FULMAR, "simulate", "frames", *size, "--out", frames], check=True, capture_output=True
-        )
-        subprocess.run(
-            [FULMAR, "process", frames, "--out", dataset], check=True, capture_output=True
-        )
+        fulmar("simulate", "frames", *size, "--out", frames)
+        fulmar("process", frames, "--out", dataset)
         serve = [str(FULMAR), "serve", name, "--port", "0"]
         with subprocess.Popen(
             serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True

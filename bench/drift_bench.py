@@ -1,19 +1,15 @@
 """Particle-steps per CPU second of the whole `drift` command, and its scaling over threads."""
 
-import json
 import os
-import resource
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from program import Run, fulmar
 from scipy.io import netcdf_file
 
-PROGRAM = Path(__file__).resolve().parent.parent / "build/release/bin/fulmar"
 PARTICLES, HOURS, STEP_S = 20_000, 48, 300
 PARCELS_STEPS_PER_S = {"2-D": 2.89e6, "3-D": 1.43e6}  # From peers/parcels_drift.py.
 
@@ -61,16 +57,10 @@ def scattered_starts(levels: int, count: int = PARTICLES) -> Array:
     return np.random.default_rng(0).uniform((59, 2, 0), (61, 6, deepest_m), (count, 3))
 
 
-def run_drift(currents: Path, starts: Array, *options: str) -> tuple[dict[str, Any], float, float]:
-    """The result, and the CPU and wall seconds of the whole command."""
+def run_drift(currents: Path, starts: Array, *options: str) -> Run:
     with tempfile.NamedTemporaryFile(suffix=".csv") as table:
         np.savetxt(table.name, starts, "%.8f", ",", header="lat,lon,depth_m", comments="")
-        command = [PROGRAM, "drift", f"--currents={currents}", f"--start={table.name}", "--json"]
-        before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        done = subprocess.run([*map(str, command), *options], capture_output=True, check=True)
-        after, wall_s = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter() - started
-    cpu_s = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return json.loads(done.stdout), cpu_s, wall_s
+        return fulmar("drift", "--currents", currents, "--start", table.name, "--json", *options)
 
 
 def main() -> None:
@@ -79,14 +69,14 @@ def main() -> None:
         path = Path(folder) / "eddies.nc"
         for name, levels in ("2-D", 1), ("3-D", 20):
             write_field(path, eddy_field(levels))
-            result, cpu_s, _ = run_drift(path, scattered_starts(levels), *usual, "--threads=1")
-            rate, peer = result["particle_steps"] / cpu_s, PARCELS_STEPS_PER_S[name]
+            done = run_drift(path, scattered_starts(levels), *usual, "--threads=1")
+            rate, peer = done.facts["particle_steps"] / done.cpu_s, PARCELS_STEPS_PER_S[name]
             print(
                 f"{name}: {rate:.2e} steps per CPU second; Parcels {peer:.2e}, {rate / peer:.1f}x"
             )
         starts, alone_s = scattered_starts(20, 5 * PARTICLES), 0.0
         for threads in (count for count in (1, 2, 4, 8, 16) if count <= (os.cpu_count() or 1)):
-            *_, wall_s = run_drift(path, starts, *usual, f"--threads={threads}")
+            wall_s = run_drift(path, starts, *usual, f"--threads={threads}").wall_s
             alone_s = alone_s or wall_s
             print(f"3-D, --threads {threads}: {wall_s:.2f} s, {alone_s / wall_s:.2f}x")
 

@@ -1,15 +1,14 @@
 """COCO mAP by `evaluate`, reading included, beside pycocotools on the same files."""
 
 import json
-import resource
-import subprocess
 import sys
 import tempfile
 import time
 from importlib import import_module
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from program import ROOT, fulmar
+
 sys.path.append(str(ROOT / "tests"))
 cases = import_module("coco_cases")
 
@@ -23,13 +22,8 @@ def main(images: int) -> None:
             start = time.process_time()
             expected, scoring = cases.reference_scores(truth, results, kind)
             theirs = time.process_time() - start
-            before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-            command = ["evaluate", truth, "--predictions", results, "--json"]
-            printed = subprocess.check_output(
-                [ROOT / "build/release/bin/fulmar", *command], stderr=subprocess.DEVNULL
-            )
-            ours = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-        scores = json.loads(printed)
+            done = fulmar("evaluate", truth, "--predictions", results, "--json")
+        scores, ours = done.facts, done.cpu_s
         gap = max(abs(scores[key] - value) for key, value in expected.items())
         print(
             f"{kind:9} {images} images, {found} found: pycocotools {theirs:.2f} ({scoring:.2f} "

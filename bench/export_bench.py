@@ -1,9 +1,7 @@
 """Time and memory of each export at two sizes, and of converting real annotations."""
 
 import io
-import os
 import sqlite3
-import subprocess
 import sys
 import tempfile
 import time
@@ -12,21 +10,9 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from program import DATA, ROOT, fulmar
 
-ROOT = Path(__file__).resolve().parent.parent
-PROGRAM = ROOT / "build/release/bin/fulmar"
 FORMATS = ["parquet", "netcdf", "stats", "dwca", "ecotaxa", "coco"]
-
-
-def measure(*arguments: str | Path) -> tuple[float, float]:
-    """CPU seconds and peak megabytes of one command."""
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen([PROGRAM, *arguments], stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    if status != 0:
-        raise subprocess.CalledProcessError(status, process.args)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def build(file: Path, objects: int) -> None:
@@ -77,8 +63,8 @@ def exports(folder: Path, objects: int, with_peer: bool) -> None:
     build(dataset, objects)
     for name in FORMATS:
         out = folder / f"{objects}-{name}{'.json' if name == 'coco' else ''}"
-        seconds, megabytes = measure("export", dataset, "--format", name, "--out", out)
-        print(f"{objects:>9} objects to {name:<8} {seconds:6.2f} CPU s {megabytes:5.0f} MB")
+        cost = fulmar("export", dataset, "--format", name, "--out", out)
+        print(f"{objects:>9} objects to {name:<8} {cost.cpu_s:6.2f} CPU s {cost.peak_mb:5.0f} MB")
     if with_peer:
         seconds = pyecotaxa_seconds(folder / f"{objects}-ecotaxa", folder / "peer.zip")
         print(f"{objects:>9} objects by pyecotaxa {seconds:6.2f} CPU s")
@@ -86,13 +72,13 @@ def exports(folder: Path, objects: int, with_peer: bool) -> None:
 
 def conversions(folder: Path) -> None:
     for name in ("bccd", "aquarium"):
-        source = Path(os.environ["FULMAR_DATA"]) / name
+        source = DATA / name
         if not source.exists():
             print(f"skipped: no real data at {source}")
             continue
         dataset = folder / f"{name}.fulmar"
-        seconds = measure("import", source, "--out", dataset)[0]
-        seconds += measure("export", dataset, "--format", "coco", "--out", folder / name)[0]
+        seconds = fulmar("import", source, "--out", dataset).cpu_s
+        seconds += fulmar("export", dataset, "--format", "coco", "--out", folder / name).cpu_s
         print(f"{name} to COCO with its images: {seconds:.2f} CPU s")
 
 

@@ -3,42 +3,20 @@
 bench/peers/ifcb_features_path.py times the Python path on the same bins.
 """
 
-import json
-import os
 import random
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-BINS = Path(os.environ.get("FULMAR_DATA", ROOT / "build/data")) / "instruments/ifcb"
+from program import DATA, Run, fulmar
+
+BINS = DATA / "instruments/ifcb"
 PEER_MS_PER_OBJECT = 40.0
 
 
-def timed_import(source: Path) -> tuple[int, float, float, float]:
-    """Objects, wall seconds, CPU seconds and peak megabytes."""
-    out = source.with_suffix(".fulmar")
-    program = ROOT / "build/release/bin/fulmar"
-    command: list[str | Path] = [
-        program,
-        "import",
-        source,
-        "--out",
-        out,
-        "--threads",
-        "1",
-        "--json",
-    ]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
-        _, _, usage = os.wait4(child.pid, 0)
-        objects = json.loads(child.communicate()[0])["objects"]
-    wall_s = time.perf_counter() - start
-    out.unlink()
-    return objects, wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+def timed_import(source: Path) -> Run:
+    return fulmar("import", source, "--out", source.with_suffix(".fulmar"), "--threads=1", "--json")
 
 
 def copy_bins(folder: Path, years: int) -> Path:
@@ -73,19 +51,18 @@ def write_table(file: Path, rows: int) -> Path:
 def main(rows: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         if BINS.exists():
-            objects, _, cpu_s, peak_mb = timed_import(copy_bins(Path(folder, "bins"), 150))
-            each_ms = 1000 * cpu_s / objects
+            done = timed_import(copy_bins(Path(folder, "bins"), 150))
+            objects = done.facts["objects"]
+            each_ms = 1000 * done.cpu_s / objects
             print(
-                f"IFCB, {objects} objects: {each_ms:.2f} CPU ms each, {peak_mb:.0f} MB; "
+                f"IFCB, {objects} objects: {each_ms:.2f} CPU ms each, {done.peak_mb:.0f} MB; "
                 f"ifcb-features took {PEER_MS_PER_OBJECT} ms "
                 f"({PEER_MS_PER_OBJECT / each_ms:.0f}x, target 10x)"
             )
-        objects, wall_s, cpu_s, peak_mb = timed_import(
-            write_table(Path(folder, "ecotaxa.tsv"), rows)
-        )
+        done = timed_import(write_table(Path(folder, "ecotaxa.tsv"), rows))
         print(
-            f"EcoTaxa, {objects} rows of 100 columns: {wall_s:.1f} s ({cpu_s:.1f} CPU s), "
-            f"{peak_mb:.0f} MB; target for a million 30 s and 500 MB"
+            f"EcoTaxa, {done.facts['objects']} rows of 100 columns: {done.wall_s:.1f} s "
+            f"({done.cpu_s:.1f} CPU s), {done.peak_mb:.0f} MB; target for a million 30 s and 500 MB"
         )
 
 

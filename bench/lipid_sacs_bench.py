@@ -1,29 +1,18 @@
 """Lipid sacs of 15 copepods by three-fold cross-validation: Dice, and the error in lipid mass."""
 
-import csv
-import io
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from program import DATA, fulmar
 from pycocotools import mask as coco_mask
 
-FULMAR = Path(__file__).resolve().parent.parent / "build/release/bin/fulmar"
-DATA = Path(os.environ.get("FULMAR_DATA", "build/data")) / "traits"
+SACS = DATA / "traits"
 FOLDS = 3
 EPOCHS = sys.argv[1] if len(sys.argv) > 1 else "60"
-
-
-def fulmar(line: str) -> list[dict[str, str]]:
-    text = subprocess.run(
-        [FULMAR, *line.split()], check=True, capture_output=True, text=True
-    ).stdout
-    return list(csv.DictReader(io.StringIO(text)))
 
 
 def lipid_mg(area_px: float) -> float:
@@ -31,23 +20,21 @@ def lipid_mg(area_px: float) -> float:
 
 
 def main(folder: Path) -> None:
-    names = sorted(file.name for file in (DATA / "images").iterdir())
+    names = sorted(file.name for file in (SACS / "images").iterdir())
     results = []
     for fold in range(FOLDS):
         held_out = names[fold::FOLDS]
         for kind in ("images", "masks"):
             shutil.copytree(
-                DATA / kind, folder / f"{fold}/{kind}", ignore=shutil.ignore_patterns(*held_out)
+                SACS / kind, folder / f"{fold}/{kind}", ignore=shutil.ignore_patterns(*held_out)
             )
         model = folder / f"{fold}.onnx"
-        fulmar(
-            f"train {folder}/{fold} --task segment --label lipid_sac "
-            f"--epochs {EPOCHS} --out {model} --threads 1"
-        )
+        settings = f"--task segment --label lipid_sac --epochs {EPOCHS} --threads 1"
+        fulmar("train", folder / str(fold), "--out", model, *settings.split())
         for name in held_out:
-            truth = np.array(Image.open(DATA / "masks" / name)) > 0
+            truth = np.array(Image.open(SACS / "masks" / name)) > 0
             found = np.zeros_like(truth)
-            for row in fulmar(f"predict {DATA}/images/{name} --model {model} --threads 1"):
+            for row in fulmar("predict", SACS / "images" / name, "--model", model).rows:
                 found |= (
                     coco_mask.decode({"size": truth.shape, "counts": row["mask"].lstrip("'")}) > 0
                 )

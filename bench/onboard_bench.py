@@ -19,7 +19,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-FULMAR = Path(__file__).resolve().parent.parent / "build/release/bin/fulmar"
+from program import FULMAR
 
 
 def start(*arguments: object) -> subprocess.Popen[str]:

@@ -1,22 +1,19 @@
 """The whole `process` command on full-size frames: speed, threads and memory."""
 
 import datetime
-import os
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-FULMAR = Path(__file__).resolve().parent.parent / "build/release/bin/fulmar"
+from program import DATA, fulmar
+
 DISTINCT = 37  # 550 MB, beyond any cache of the processor; linked over and over for long runs.
 
 
 def simulate(folder: Path, objects: int) -> list[Path]:
-    crops = Path(os.environ.get("FULMAR_DATA", "")) / "ndsb/test"
+    crops = DATA / "ndsb/test"
     scene = ["--crops", str(crops)] if crops.exists() and objects < 100 else []
     options = f"--frames {DISTINCT} --objects {objects} --no-layers --patchiness 0 --seed 1001"
-    command: list[str | Path] = [FULMAR, "simulate", "frames", "--out", folder]
-    subprocess.run([*command, *options.split(), *scene], check=True, capture_output=True)
+    fulmar("simulate", "frames", "--out", folder, *options.split(), *scene)
     return sorted(folder.glob("*.silc"))
 
 
@@ -33,19 +30,8 @@ def measure(originals: list[Path], frames: int, threads: int) -> tuple[float, fl
         folder = Path(name)
         link_frames(originals, frames, folder)
         options = f"--pixel-size 27.5 --path-length 30 --threads {threads}".split()
-        start = time.perf_counter()
-        running = subprocess.Popen(
-            [FULMAR, "process", folder, "--out", folder / "out.fulmar", *options],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            text=True,
-        )
-        _, status, usage = os.wait4(running.pid, 0)
-        seconds = time.perf_counter() - start
-        if status != 0 or running.stdout is None:
-            raise SystemExit("fulmar process failed")
-        facts = dict(zip(*(line.strip().split(",") for line in running.stdout), strict=True))
-        return frames / seconds, usage.ru_maxrss / 1024, int(facts["objects"]) / frames
+        done = fulmar("process", folder, "--out", folder / "out.fulmar", "--json", *options)
+        return frames / done.wall_s, done.peak_mb, done.facts["objects"] / frames
 
 
 def report(originals: list[Path], frames: int, threads: int, target: str) -> float:

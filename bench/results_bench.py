@@ -1,14 +1,13 @@
 """`table` and `report` on a million objects, beside reading them into pandas and grouping there."""
 
 import sqlite3
-import subprocess
 import sys
 import tempfile
 from contextlib import closing
-from os import wait4
 from pathlib import Path
 
-FULMAR = Path(__file__).resolve().parent.parent / "build/release/bin/fulmar"
+from program import FULMAR, run
+
 OBJECTS_IN_FRAME = 50
 FILL = """
 WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < {frames})
@@ -32,11 +31,8 @@ print(rows.groupby([rows.depth_m // 4, 'taxon_id']).weight.sum())
 
 
 def cost(*command: str | Path) -> str:
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = wait4(process.pid, 0)
-    if status != 0:
-        raise SystemExit(f"failed: {command}")
-    return f"{usage.ru_utime + usage.ru_stime:6.2f} s {usage.ru_maxrss / 1024:5.0f} MB"
+    done = run(*command, keep_output=False)
+    return f"{done.cpu_s:6.2f} s {done.peak_mb:5.0f} MB"
 
 
 def make_dataset(folder: Path, frames: int) -> Path:

@@ -5,8 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-BENCH = Path(__file__).resolve().parent
-PROGRAMS = BENCH.parent / "build/release/bin"
+from program import FULMAR, ROOT
+
+BENCH = ROOT / "bench"
+PROGRAMS = FULMAR.parent
 
 
 def main(wanted: list[str]) -> int:

@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 from dask.distributed import Client, LocalCluster
-from process_bench import FULMAR, link_frames, simulate
+from process_bench import link_frames, simulate
+from program import FULMAR
 
 import fulmar
 from fulmar import distributed

@@ -2,20 +2,15 @@
 
 import csv
 import io
-import json
-import os
-import resource
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from program import DATA, fulmar
 from skimage.filters import threshold_otsu
 
-FULMAR = Path(__file__).resolve().parent.parent / "build/release/bin/fulmar"
-DATA = Path(os.environ.get("FULMAR_DATA", ""))
 PLATES = [
     "--agar dark",
     "--agar light",
@@ -28,17 +23,10 @@ PLATES = [
 ]
 
 
-def fulmar(*arguments: str | Path) -> str:
-    return subprocess.run([FULMAR, *arguments], check=True, capture_output=True, text=True).stdout
-
-
 def process(folder: Path, out: Path, *options: str) -> tuple[dict[str, int], float]:
     """The objects in each image, and the milliseconds of CPU for an image."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    fulmar("process", folder, "--out", out, "--threads", "1", *options)
-    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    rows = csv.DictReader(io.StringIO(fulmar("table", out, "frames")))
-    counts = {row["frame"]: int(row["objects"]) for row in rows}
+    seconds = fulmar("process", folder, "--out", out, "--threads", "1", *options).cpu_s
+    counts = {row["frame"]: int(row["objects"]) for row in fulmar("table", out, "frames").rows}
     return counts, 1000 * seconds / len(counts)
 
 
@@ -60,7 +48,7 @@ def outlines(scratch: Path) -> None:
     for method in ("auto", "otsu", "adaptive", "edge", "region-growing", "k-means"):
         out = scratch / f"{method}.fulmar"
         _, ms = process(test / "images", out, "--preset", "micrograph", "--segmentation", method)
-        dice = json.loads(fulmar("evaluate", test, "--predictions", out, "--json"))["dice"]
+        dice = fulmar("evaluate", test, "--predictions", out, "--json").facts["dice"]
         print(f"{method:18}{dice:.3f} {ms:5.0f} ms", flush=True)
 
 
@@ -80,10 +68,7 @@ def colonies(scratch: Path) -> None:
             "simulate", "plates", "--out", folder, "--seed", f"{100 + number}", *options.split()
         )
         counts, ms = process(folder, folder.with_suffix(".fulmar"), "--preset", "colonies")
-        errors = [
-            f"{counts[row['file']] / int(row['colonies']) - 1:+6.1%}"
-            for row in csv.DictReader(io.StringIO(made))
-        ]
+        errors = [f"{counts[row['file']] / int(row['colonies']) - 1:+6.1%}" for row in made.rows]
         print(f"{options:30}{' '.join(errors)} {ms:5.0f} ms", flush=True)
 
 

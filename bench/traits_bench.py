@@ -5,12 +5,8 @@ the table. The peer gets the same masks and pixels decoded already. The target i
 set.
 """
 
-import csv
 import io
-import os
-import resource
 import sqlite3
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -20,10 +16,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+from program import DATA, fulmar
 from skimage.measure import regionprops
 
-ROOT = Path(__file__).resolve().parent.parent
-DATA = Path(os.environ.get("FULMAR_DATA", ROOT / "build/data"))
 SETS = {"ndsb/test": 6, "instruments/planktoscope": 3}  # The peer gets every so many objects.
 SAME_SET = [
     *("area", "equivalent_diameter_area", "axis_major_length", "axis_minor_length", "orientation"),
@@ -35,14 +30,6 @@ OUR_SAME_SET = [
     *("convex_area_um2", "solidity", "holes", "hole_area_um2", "contrast", "contrast_sd"),
 ]
 Pixels = NDArray[np.uint8]
-
-
-def fulmar(*arguments: str | Path) -> tuple[str, float]:
-    """Its output, and its CPU seconds."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    command = [ROOT / "build/release/bin/fulmar", *arguments]
-    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    return output, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
 def numbers_in(data: bytes) -> Iterator[int]:
@@ -71,9 +58,9 @@ def stored_objects(dataset: Path, step: int) -> Iterator[tuple[str, Pixels, Pixe
 def compare(source: str, step: int, dataset: Path) -> None:
     fulmar("import", DATA / source, "--out", dataset, "--pixel-size=1", "--sizes=mask")
     command: list[str | Path] = ["table", dataset, "traits", "--threads=1", "--measure-cut"]
-    _, all_s = fulmar(*command)
-    table, same_s = fulmar(*command, *(f"--trait={name}" for name in OUR_SAME_SET))
-    ours = {row["id"]: row for row in csv.DictReader(io.StringIO(table))}
+    all_s = fulmar(*command).cpu_s
+    same = fulmar(*command, *(f"--trait={name}" for name in OUR_SAME_SET))
+    ours = {row["id"]: row for row in same.rows}
     objects = list(stored_objects(dataset, step))
     theirs = {}
     for name, mask, pixels in [objects[0], *objects]:  # The first loads its modules.
@@ -82,7 +69,7 @@ def compare(source: str, step: int, dataset: Path) -> None:
         theirs[name] = {key: region[key] for key in SAME_SET} | {"s": time.process_time() - start}
     their_s = len(ours) * float(np.mean([row["s"] for row in theirs.values()]))
     print(f"{source}, {len(ours)} objects")
-    for what, seconds in [("regionprops", their_s), ("the same set", same_s), ("all", all_s)]:
+    for what, seconds in [("regionprops", their_s), ("the same set", same.cpu_s), ("all", all_s)]:
         print(f"  {what:14}{1e6 * seconds / len(ours):6.0f} us each {their_s / seconds:5.1f}x")
 
 

@@ -3,17 +3,13 @@
 Usage: unknowns_bench.py [DATA [TRAIN OPTION...]]. The baseline is the classifier's own score.
 """
 
-import csv
-import os
 import random
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from program import DATA, fulmar
 from sklearn.metrics import roc_auc_score
-
-FULMAR = Path(__file__).resolve().parent.parent / "build/release/bin/fulmar"
 
 
 def main(data: Path, options: list[str]) -> None:
@@ -27,9 +23,8 @@ def main(data: Path, options: list[str]) -> None:
                 link = known / file.relative_to(data)
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(file.resolve())
-        subprocess.run([FULMAR, "train", known, "--out", model, *options], check=True)
-        printed = subprocess.check_output([FULMAR, "predict", data / "test", "--model", model])
-    rows = list(csv.DictReader(printed.decode().splitlines()))
+        fulmar("train", known, "--out", model, *options)
+        rows = fulmar("predict", data / "test", "--model", model).rows
     is_strange = [Path(row["file"]).parent.name in strange for row in rows]
     for column, sign in (("novelty", 1), ("score", -1)):
         area = roc_auc_score(is_strange, [sign * float(row[column]) for row in rows])
@@ -44,4 +39,4 @@ if __name__ == "__main__":
     if len(sys.argv) > 1:
         main(Path(sys.argv[1]), sys.argv[2:])
     else:
-        main(Path(os.environ["FULMAR_DATA"]) / "zoolake", ["--minutes", "5"])
+        main(DATA / "zoolake", ["--minutes", "5"])

@@ -17,9 +17,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 from playwright.sync_api import Page, sync_playwright
+from program import FULMAR, ROOT
 
-ROOT = Path(__file__).resolve().parent.parent
-FULMAR = ROOT / "build/release/bin/fulmar"
 OBJECTS = 1_000_000
 DIMENSIONS = 384
 PICTURES = 64

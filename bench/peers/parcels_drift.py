@@ -51,7 +51,8 @@ def compare_speed(name: str, levels: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_field(path := Path(folder) / "eddies.nc", field)
         options = f"--hours={HOURS}", f"--step={STEP_S}", "--threads=1"
-        result, our_s, _ = run_drift(path, starts, *options)
+        done = run_drift(path, starts, *options)
+    result, our_s = done.facts, done.cpu_s
     ends, their_s = run_parcels(parcels.FieldSet.from_data(data, axes), starts, HOURS, levels > 1)
     steps = result["particle_steps"]
     print(f"{name}: Parcels {steps / their_s:.2e}, fulmar {steps / our_s:.2e} steps per CPU second")
@@ -73,7 +74,7 @@ def compare_real(path: Path) -> None:
         lon, lat = projection(points[:, 1] + x[0], points[:, 0] + y[0], inverse=True)
         return np.column_stack([lat, lon, np.zeros(len(points))])
 
-    result, *_ = run_drift(path, to_places(planar), "--hours=72")
+    result = run_drift(path, to_places(planar), "--hours=72").facts
     print(f"{path.name}, 72 hours:")
     print_agreement(result, to_places(run_parcels(fields, planar, 72, False)[0]), to_places(planar))
 
