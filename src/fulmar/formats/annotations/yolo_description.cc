@@ -77,7 +77,8 @@ YoloDescription read_description(const Path& file) {
 bool is_yolo_description(const Path& file) {
   const std::string text = to_lower(first_bytes(file));
   const auto has = [&](std::string_view word) { return text.find(word) != std::string::npos; };
-  return has("names") && (has("train") || has("val") || has("nc:"));
+  const bool has_usual_name = to_lower(file.stem().native()) == "data";
+  return has("names") && (has_usual_name || has("train") || has("val") || has("nc:"));
 }
 
 YoloDescription describe_yolo(const AnnotationSource& source) {
