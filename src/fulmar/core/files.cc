@@ -9,6 +9,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "fulmar/core/digits.h"
 #include "fulmar/core/error.h"
 #include "fulmar/core/text.h"
 
@@ -35,11 +36,9 @@ void write_file(const Path& file, std::string_view bytes) {
 std::string extension_of(const Path& file) { return to_lower(file.extension().string()); }
 
 bool natural_less(const std::string& left, const std::string& right) {
-  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
   // A number without its leading zeros, which is then taken off the text.
-  const auto take_number = [&](std::string_view& text) {
-    std::string_view digits =
-        text.substr(0, std::ranges::find_if_not(text, is_digit) - text.begin());
+  const auto take_number = [](std::string_view& text) {
+    std::string_view digits = leading_digits(text);
     text.remove_prefix(digits.size());
     while (digits.starts_with('0')) digits.remove_prefix(1);
     return std::pair(digits.size(), digits);

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numbers>
 #include <regex>
 
+#include "fulmar/core/angles.h"
 #include "fulmar/core/error.h"
 #include "fulmar/core/files.h"
 #include "fulmar/core/text.h"
@@ -45,7 +45,7 @@ std::string sample_in(const std::string& name) {
 std::string square_name(GeoPoint place, int north, int east) {
   constexpr double kSquareDeg = 0.01;
   const double row = std::floor(place.latitude / kSquareDeg) + north;
-  const double shrink = std::cos(row * kSquareDeg * std::numbers::pi / 180);
+  const double shrink = std::cos(row * kSquareDeg * kDegree);
   const double column = std::floor(place.longitude * shrink / kSquareDeg) + east;
   return fmt::format("place {:.2f} {:.2f}", row * kSquareDeg, column * kSquareDeg / shrink);
 }

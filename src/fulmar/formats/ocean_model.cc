@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
+#include "fulmar/core/angles.h"
 #include "fulmar/formats/cf/land.h"
 #include "fulmar/formats/cf/plane.h"
 #include "fulmar/formats/cf/terrain.h"
@@ -231,7 +231,7 @@ class OceanModel : public CurrentField {
   void rotate(FieldValues& values, const std::vector<double>& angles) const {
     const bool degrees = angle_->variable().text("units").starts_with("deg");
     for (std::size_t column = 0; column < angles.size(); ++column) {
-      const double angle = angles[column] * (degrees ? std::numbers::pi / 180 : 1);
+      const double angle = angles[column] * (degrees ? kDegree : 1);
       const double cosine = std::cos(angle);
       const double sine = std::sin(angle);
       for (std::size_t node = column; node < values.u.size(); node += angles.size()) {

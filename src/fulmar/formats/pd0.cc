@@ -5,12 +5,12 @@
 #include <numbers>
 #include <numeric>
 
+#include "fulmar/core/angles.h"
 #include "fulmar/core/error.h"
 
 namespace fulmar {
 namespace {
 
-constexpr double kDegree = std::numbers::pi / 180;
 constexpr std::string_view kSync = "\x7f\x7f";
 
 // Little-endian fields. One that lies beyond the end reads as zero.

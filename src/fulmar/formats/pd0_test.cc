@@ -1,14 +1,13 @@
 #include "fulmar/formats/pd0.h"
 
 #include <cmath>
-#include <numbers>
 
+#include "fulmar/core/angles.h"
 #include "testing/testing.h"
 
 namespace fulmar {
 namespace {
 
-constexpr double kDegree = std::numbers::pi / 180;
 constexpr std::size_t kLength = 432;  // Of each ensemble in the real file.
 
 Pd0Report count(std::string_view bytes) {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
+#include "fulmar/core/angles.h"
 #include "fulmar/formats/sensors/seabird.h"
 #include "fulmar/formats/sensors/sensor_table.h"
 #include "fulmar/formats/vehicle_log.h"
@@ -35,7 +35,7 @@ void put_in_order(SensorSeries& series) {
 
 // Fofonoff and Millard (1983), UNESCO Technical Papers in Marine Science 44.
 double depth_from_pressure(double dbar, double latitude) {
-  const double x = std::pow(std::sin(latitude * std::numbers::pi / 180), 2);
+  const double x = std::pow(std::sin(latitude * kDegree), 2);
   const double gravity = 9.780318 * (1 + (5.2788e-3 + 2.36e-5 * x) * x) + 1.092e-6 * dbar;
   return (((-1.82e-15 * dbar + 2.279e-10) * dbar - 2.2512e-5) * dbar + 9.72659) * dbar / gravity;
 }

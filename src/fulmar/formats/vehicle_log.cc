@@ -1,8 +1,8 @@
 #include "fulmar/formats/vehicle_log.h"
 
 #include <algorithm>
-#include <numbers>
 
+#include "fulmar/core/angles.h"
 #include "fulmar/core/error.h"
 #include "fulmar/core/text.h"
 #include "fulmar/formats/neptus_csv.h"
@@ -141,7 +141,6 @@ std::vector<SensorSeries> to_series(VehicleLog log) {
   // An export without these columns reads as level throughout.
   if (std::ranges::any_of(log.poses,
                           [](const VehiclePose& pose) { return pose.attitude.pitch != 0; })) {
-    constexpr double kDegree = std::numbers::pi / 180;
     add("pitch_deg", [](const VehiclePose& pose) { return pose.attitude.pitch / kDegree; });
     add("roll_deg", [](const VehiclePose& pose) { return pose.attitude.roll / kDegree; });
   }

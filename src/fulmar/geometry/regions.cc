@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "fulmar/core/angles.h"
+
 namespace fulmar {
 
 DisjointSets::DisjointSets(std::size_t count) : parents_(count) {
@@ -80,7 +82,7 @@ bool is_solid(const Shape& shape) {
 }
 
 double distance_outside(const Shape& shape, double x, double y) {
-  const double angle = shape.angle_deg * std::numbers::pi / 180;
+  const double angle = shape.angle_deg * kDegree;
   x -= shape.x_px;
   y -= shape.y_px;
   const double radii = std::hypot((x * std::cos(angle) + y * std::sin(angle)) / shape.major_px,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "fulmar/core/ranks.h"
+
 namespace fulmar {
 namespace {
 
@@ -49,9 +51,7 @@ struct ProbeGroup {
 }  // namespace
 
 float quantile(std::span<float> values, double share) {
-  const auto rank = values.begin() + std::lround(share * (values.size() - 1));
-  std::ranges::nth_element(values, rank);
-  return *rank;
+  return value_at_rank(values, std::lround(share * (values.size() - 1)));
 }
 
 std::vector<Probe> spread_probes(cv::Rect area) {

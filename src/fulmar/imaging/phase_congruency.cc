@@ -136,14 +136,14 @@ cv::Mat1f phase_congruency(const cv::Mat& grey) {
   cv::copyMakeBorder(grey, padded, 0, padding(grey.rows), 0, padding(grey.cols),
                      cv::BORDER_REFLECT | cv::BORDER_ISOLATED);
   const cv::Size size = padded.size();
+  // Intel's routines are worth their cost for the transforms alone (see opencv_threads.h).
+  const bool used_ipp = cv::ipp::useIPP();
+  cv::ipp::setUseIPP(true);
   cv::Mat2f spectrum;
   cv::dft(cv::Mat1f(padded), spectrum, cv::DFT_COMPLEX_OUTPUT | cv::DFT_SCALE);
   const auto inverse = cv::hal::DFT2D::create(size.width, size.height, CV_32F, 2, 2,
                                               CV_HAL_DFT_INVERSE | CV_HAL_DFT_IS_CONTINUOUS);
-  // Intel's routines make the transforms quick, but other small calls slow: in a virtual machine
-  // each stops to ask the processor what it is.
-  const bool used_ipp = cv::ipp::useIPP();
-  cv::ipp::setUseIPP(false);
+  cv::ipp::setUseIPP(used_ipp);
   const FilterBank bank(size);
   cv::Mat1f wedge(size);
   cv::Mat2f filtered(size);
@@ -165,7 +165,6 @@ cv::Mat1f phase_congruency(const cv::Mat& grey) {
     }
     add_direction(responses, moments.total(), moments[0]);
   }
-  cv::ipp::setUseIPP(used_ipp);
   return moments(cv::Rect({}, grey.size()));
 }
 

@@ -5,6 +5,7 @@
 #include <opencv2/imgproc.hpp>
 #include <vector>
 
+#include "fulmar/core/ranks.h"
 #include "fulmar/infer/micrograph_input.h"
 
 namespace fulmar {
@@ -21,9 +22,7 @@ struct Background {
 };
 
 double quartile(std::vector<std::uint8_t>& values, int which) {
-  const auto place = values.begin() + std::ssize(values) * which / 4;
-  std::ranges::nth_element(values, place);
-  return *place;
+  return value_at_rank(values, std::ssize(values) * which / 4);
 }
 
 Background border_background(const cv::Mat& image, int channel = 0) {

@@ -1,19 +1,18 @@
 #include "fulmar/jobs/crop_classifier.h"
 
 #include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <opencv2/core/utility.hpp>
 
 #include "fulmar/infer/model_info.h"
+#include "fulmar/jobs/threads.h"
 
 namespace fulmar {
 
 std::vector<std::optional<ClassifiedCrop>> CropClassifier::classify(
     std::size_t count, const std::function<cv::Mat(std::size_t)>& read) {
   constexpr std::size_t kCropsPerTask = 8;
-  cv::setNumThreads(0);  // Crops are spread over the threads whole.
   std::vector<std::optional<ClassifiedCrop>> results(count);
   std::atomic<bool> seen_grey = false;
   const auto task = [&](std::size_t first) {
@@ -37,9 +36,7 @@ std::vector<std::optional<ClassifiedCrop>> CropClassifier::classify(
       results[positions[i]] = ClassifiedCrop{std::move(answers[i]), crops[i].size()};
     }
   };
-  tbb::task_arena(threads_.value_or(tbb::task_arena::automatic)).execute([&] {
-    tbb::parallel_for(std::size_t{0}, count, kCropsPerTask, task);
-  });
+  run_on_threads(threads_, [&] { tbb::parallel_for(std::size_t{0}, count, kCropsPerTask, task); });
   unreadable += std::ranges::count(results, false, &std::optional<ClassifiedCrop>::has_value);
   // One or two organisms may simply be colourless.
   constexpr std::size_t kEnoughToTell = 20;

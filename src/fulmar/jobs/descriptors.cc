@@ -9,6 +9,7 @@
 
 #include "fulmar/formats/labelled_crops.h"
 #include "fulmar/jobs/job.h"
+#include "fulmar/jobs/threads.h"
 #include "fulmar/store/crops.h"
 #include "fulmar/store/rows.h"
 #include "fulmar/store/selection.h"
@@ -28,7 +29,7 @@ struct DescriptorsOptions {
     settings.add(
         "descriptors", families,
         "Any of shape,hu,zernike,fourier,intensity,hog,lbp,haralick,colour; by default all");
-    settings.add("threads", threads, "By default one for each core").range(1, 1024);
+    declare_threads(settings, threads);
   }
 };
 
@@ -116,8 +117,7 @@ void list_descriptors(DescriptorsOptions& options, JobContext& context) {
     context.output.row(cells);
     context.progress.update("Describing", ++done, rows.size());
   };
-  cv::setNumThreads(0);  // Objects are spread over the threads whole.
-  tbb::task_arena(options.threads.value_or(tbb::task_arena::automatic)).execute([&] {
+  run_on_threads(options.threads, [&] {
     constexpr auto kInOrder = tbb::filter_mode::serial_in_order;
     tbb::parallel_pipeline(
         8 * tbb::this_task_arena::max_concurrency(),

@@ -2,8 +2,6 @@
 
 #include "fulmar/ocean/drift.h"
 
-#include <tbb/task_arena.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -14,6 +12,7 @@
 #include "fulmar/formats/ocean_model.h"
 #include "fulmar/jobs/drift_seeds.h"
 #include "fulmar/jobs/job.h"
+#include "fulmar/jobs/threads.h"
 #include "fulmar/ocean/logged_field.h"
 
 namespace fulmar {
@@ -78,7 +77,7 @@ struct DriftJobOptions {
     settings.add("min-score", filter.min_score, "Seed a class only from surer predictions")
         .range(0, 1);
     settings.add("seed", drift.seed, "Of the random walks");
-    settings.add("threads", threads, "By default one for each core").range(1, 1024);
+    declare_threads(settings, threads);
     log.declare(settings);
   }
 };
@@ -246,10 +245,9 @@ void run(DriftJobOptions& options, JobContext& context) {
       if (share >= 0 && share < 1) table->write(index, particles[index], time);
     }
   };
-  const DriftReport report =
-      tbb::task_arena(options.threads.value_or(tbb::task_arena::automatic)).execute([&] {
-        return drift(*field, particles, options.drift, context.progress);
-      });
+  DriftReport report;
+  run_on_threads(options.threads,
+                 [&] { report = drift(*field, particles, options.drift, context.progress); });
   for (std::size_t index = 0; index < particles.size(); ++index) {
     table->write(index, particles[index], particles[index].end);
   }

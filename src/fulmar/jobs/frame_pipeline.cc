@@ -7,6 +7,7 @@
 #include "fulmar/core/error.h"
 #include "fulmar/core/text.h"
 #include "fulmar/core/version.h"
+#include "fulmar/imaging/opencv_threads.h"
 #include "fulmar/infer/model_info.h"
 #include "fulmar/jobs/process/learnt_segmenter.h"
 #include "fulmar/jobs/process/tracks.h"
@@ -82,7 +83,7 @@ std::optional<double> frame_volume_l(std::optional<double> usable_px,
 }
 
 FrameAnalyser::FrameAnalyser(AnalysisOptions options) : options_(std::move(options)) {
-  cv::setNumThreads(0);  // Whole frames run in parallel, not their steps.
+  prepare_program_for_images();
   if (!options_.segmenter.empty()) segmenter_ = load_segmenter(options_.segmenter);
   if (options_.model.filename() == "none") return;
   if (!ImageModel::recognises(options_.model)) {

@@ -1,11 +1,11 @@
 // `import`: other instruments' and tools' files into a dataset, all of them or none.
 
 #include <fmt/ranges.h>
-#include <tbb/task_arena.h>
 
 #include "fulmar/formats/frames/peer_config.h"
 #include "fulmar/formats/instruments/import_tree.h"
 #include "fulmar/jobs/job.h"
+#include "fulmar/jobs/threads.h"
 #include "fulmar/store/shards.h"
 #include "fulmar/store/staged_dataset.h"
 
@@ -91,7 +91,7 @@ void import_into(Dataset& dataset, const ImportJobOptions& options, JobContext& 
   Transaction transaction(dataset);
   add_run(dataset, "import", context.settings.to_json());
   Importer importer(dataset, options.import, context.progress);
-  tbb::task_arena(options.threads > 0 ? options.threads : tbb::task_arena::automatic).execute([&] {
+  run_on_threads(options.threads > 0 ? std::optional(options.threads) : std::nullopt, [&] {
     import_inputs(options.inputs, options.annotations, scratch.path(), importer);
   });
   if (options.strict && importer.problems.total() > 0) {

@@ -5,9 +5,11 @@
 #include "fulmar/formats/labelled_crops.h"
 #include "fulmar/jobs/crop_classifier.h"
 #include "fulmar/jobs/find/find_in_images.h"
+#include "fulmar/jobs/find/input_files.h"
 #include "fulmar/jobs/job.h"
 #include "fulmar/jobs/predict_shard.h"
 #include "fulmar/jobs/stored_answer.h"
+#include "fulmar/jobs/threads.h"
 #include "fulmar/store/rows.h"
 #include "fulmar/store/selection.h"
 
@@ -36,7 +38,7 @@ struct PredictOptions {
     unknowns.declare(settings);
     settings.add("probabilities", probabilities, "Print the probability of every class");
     shard.declare(settings);
-    settings.add("threads", threads, "By default one for each core").range(1, 1024);
+    declare_threads(settings, threads);
   }
 };
 
@@ -93,6 +95,10 @@ std::vector<std::string> file_columns(const PredictOptions& options, const Model
   return columns;
 }
 
+bool is_too_small(const ClassifiedCrop& crop, const Classifier& model) {
+  return std::max(crop.size_px.width, crop.size_px.height) < model.min_size_px();
+}
+
 std::vector<Cell> file_row(const PredictOptions& options, const Classifier& model, const Path& file,
                            const ClassifiedCrop& result) {
   const std::string_view best = model.classes()[result.best_class];
@@ -100,8 +106,7 @@ std::vector<Cell> file_row(const PredictOptions& options, const Classifier& mode
   if (result.score < options.min_score || options.unknowns.is_unknown(result.novelty)) {
     label = kUnknownLabel;
   }
-  if (std::max(result.size_px.width, result.size_px.height) < model.min_size_px())
-    label = kTooSmall;
+  if (is_too_small(result, model)) label = kTooSmall;
   std::vector<Cell> row = {file.string(), label, best, result.score, result.novelty};
   row.insert(row.end(), result.tag_scores.begin(), result.tag_scores.end());
   if (options.probabilities) {
@@ -113,33 +118,30 @@ std::vector<Cell> file_row(const PredictOptions& options, const Classifier& mode
 std::vector<Path> image_files(const std::vector<Path>& inputs, Shard shard) {
   std::vector<Path> files;
   for (const Path& input : inputs) {
-    if (!std::filesystem::exists(input)) throw FileError(input, "there is no such file or folder");
-    if (is_dataset(input)) throw UsageError("give the dataset {} on its own", input.string());
-    const std::vector<Path> found =
-        std::filesystem::is_directory(input) ? list_crop_files(input) : std::vector{input};
-    if (found.empty()) throw FileError(input, "holds no images");
+    const std::vector<Path> found = input_files(input, "images", is_image_file);
     files.insert(files.end(), found.begin(), found.end());
   }
   return {files.begin() + shard.begin(std::ssize(files)),
           files.begin() + shard.end(std::ssize(files))};
 }
 
-void predict_files(const PredictOptions& options, CropClassifier& classifier, JobContext& context) {
-  const std::vector<Path> files = image_files(options.input, options.shard.parse());
+void predict_files(const std::vector<Path>& files, const PredictOptions& options,
+                   CropClassifier& classifier, JobContext& context) {
   const Classifier& model = classifier.model;
   Strangeness strangeness(model, options.unknowns);
-  if (files.empty()) context.output.columns(file_columns(options, model.info()));
-  for (std::size_t first = 0; first < files.size(); first += CropClassifier::kStretch) {
+  // The header waits for the first stretch, which may fail. An empty shard has one too.
+  for (std::size_t first = 0; first == 0 || first < files.size();
+       first += CropClassifier::kStretch) {
     const auto results =
         classifier.classify(std::min(CropClassifier::kStretch, files.size() - first),
                             [&](std::size_t i) { return read_crop_file(files[first + i]); });
-    if (classifier.unreadable == files.size()) throw Error("no image could be read");
+    if (!files.empty() && classifier.unreadable == files.size())
+      throw Error("no image could be read");
     if (first == 0) context.output.columns(file_columns(options, model.info()));
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (!results[i]) continue;
-      const std::vector<Cell> row = file_row(options, model, files[first + i], *results[i]);
-      if (row[1].text() != kTooSmall) strangeness.add(*results[i]);
-      context.output.row(row);
+      if (!is_too_small(*results[i], model)) strangeness.add(*results[i]);
+      context.output.row(file_row(options, model, files[first + i], *results[i]));
     }
     context.progress.update("Classifying", first + results.size(), files.size());
   }
@@ -205,11 +207,12 @@ std::optional<RowId> predict_objects(Dataset& dataset, ObjectRange range,
 }
 
 void predict(PredictOptions& options, JobContext& context) {
+  const Shard shard = options.shard.parse();
   if (ImageModel::recognises(options.model)) {
     if (context.settings.at("min-score").is_given)
       options.images.find.min_score = options.min_score;
-    return predict_with_image_model(options.input, options.model, options.images,
-                                    options.shard.parse(), options.threads, context);
+    return predict_with_image_model(options.input, options.model, options.images, shard,
+                                    options.threads, context);
   }
   options.images.refuse_for_classifier();
   CropClassifier classifier(options.model, options.threads, context.progress);
@@ -217,15 +220,14 @@ void predict(PredictOptions& options, JobContext& context) {
     if (options.min_score > 0) {
       throw UsageError("a dataset keeps every score; give --min-score to `table` or `report`");
     }
-    predict_shard(
-        {options.input[0], options.images.out, options.images.overwrite, options.shard.parse()},
-        context, [&](Dataset& dataset, ObjectRange range) {
-          return predict_objects(dataset, range, options, classifier, context);
-        });
+    predict_shard({options.input[0], options.images.out, options.images.overwrite, shard}, context,
+                  [&](Dataset& dataset, ObjectRange range) {
+                    return predict_objects(dataset, range, options, classifier, context);
+                  });
   } else if (!options.images.out.empty()) {
     throw UsageError("a classifier prints its labels for files; `import` them to get a dataset");
   } else {
-    predict_files(options, classifier, context);
+    predict_files(image_files(options.input, shard), options, classifier, context);
   }
   context.output.fact("model", classifier.model.name());
   context.output.fact("unreadable", classifier.unreadable);

@@ -2,8 +2,8 @@
 
 #include <cmath>
 #include <cstring>
-#include <numbers>
 
+#include "fulmar/core/angles.h"
 #include "fulmar/core/error.h"
 
 namespace fulmar {
@@ -15,7 +15,7 @@ constexpr double kFastestMS =
 
 // 1 / cos, to 1e-8 of the cosine. Unlike std::cos, this is compiled to vector instructions.
 double secant(double degrees) {
-  const double x = degrees * (std::numbers::pi / 180);
+  const double x = degrees * kDegree;
   const double s = x * x;
   const double cosine =
       1 + s * (-1. / 2 +

@@ -2,14 +2,12 @@
 
 #include <Eigen/Core>
 #include <cmath>
-#include <numbers>
 
+#include "fulmar/core/angles.h"
 #include "fulmar/core/error.h"
 
 namespace fulmar {
 namespace {
-
-constexpr double kDegree = std::numbers::pi / 180;
 
 using Vector = Eigen::Vector3d;
 

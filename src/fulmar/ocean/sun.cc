@@ -2,28 +2,28 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
+
+#include "fulmar/core/angles.h"
 
 namespace fulmar {
 
 double sun_elevation_deg(GeoPoint place, UnixTime time) {
-  constexpr double degree = std::numbers::pi / 180;
-  constexpr double obliquity = 23.439 * degree;
+  constexpr double obliquity = 23.439 * kDegree;
   const double days = time / 86400 - 10957.5;  // Since noon on 2000-01-01.
-  const double anomaly = (357.529 + 0.98560028 * days) * degree;
+  const double anomaly = (357.529 + 0.98560028 * days) * kDegree;
   const double ecliptic_longitude =
       (280.459 + 0.98564736 * days + 1.915 * std::sin(anomaly) + 0.020 * std::sin(2 * anomaly)) *
-      degree;
-  const double sidereal = (280.4606 + 360.98564737 * days + place.longitude) * degree;
+      kDegree;
+  const double sidereal = (280.4606 + 360.98564737 * days + place.longitude) * kDegree;
   // The dot product of the directions to the sun and the zenith, in equatorial axes.
   const double sun_x = std::cos(ecliptic_longitude);
   const double sun_y = std::sin(ecliptic_longitude) * std::cos(obliquity);
   const double sun_z = std::sin(ecliptic_longitude) * std::sin(obliquity);
-  const double latitude = place.latitude * degree;
+  const double latitude = place.latitude * kDegree;
   const double sine =
       std::cos(latitude) * (sun_x * std::cos(sidereal) + sun_y * std::sin(sidereal)) +
       std::sin(latitude) * sun_z;
-  return std::asin(std::clamp(sine, -1.0, 1.0)) / degree;
+  return std::asin(std::clamp(sine, -1.0, 1.0)) / kDegree;
 }
 
 double daylight(GeoPoint place, UnixTime time) {

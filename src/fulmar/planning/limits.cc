@@ -1,8 +1,8 @@
 #include "fulmar/planning/limits.h"
 
 #include <cmath>
-#include <numbers>
 
+#include "fulmar/core/angles.h"
 #include "fulmar/core/error.h"
 
 namespace fulmar {
@@ -43,11 +43,9 @@ void Limits::check() const {
 }
 
 double Limits::climb_m_s(double at_speed_m_s) const {
-  return at_speed_m_s * std::sin(max_pitch_deg * std::numbers::pi / 180);
+  return at_speed_m_s * std::sin(max_pitch_deg * kDegree);
 }
 
-double Limits::level_speed_m_s() const {
-  return speed_m_s * std::cos(max_pitch_deg * std::numbers::pi / 180);
-}
+double Limits::level_speed_m_s() const { return speed_m_s * std::cos(max_pitch_deg * kDegree); }
 
 }  // namespace fulmar

@@ -207,7 +207,8 @@ std::optional<Step> Search::travel(const Plan& plan, const UnsearchedWater& wate
     gain_m = water.gain_m(in_water(plan.position, plan.seconds),
                           in_water(target, plan.seconds + way_m / speed_m_s_));
   } else {
-    const auto route = may_bend ? situation_.area.route(plan.position, target) : Polygon();
+    const auto route =
+        may_bend ? situation_.area.route(plan.position, target) : std::vector<LocalPoint>();
     if (route.empty()) return std::nullopt;
     way_m = length(route.front() - plan.position);
     for (std::size_t bend = 1; bend < route.size(); ++bend)

@@ -5,6 +5,7 @@
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
 
+#include "fulmar/core/angles.h"
 #include "fulmar/core/error.h"
 #include "fulmar/core/random.h"
 
@@ -80,7 +81,7 @@ class Pen {
 
   void paste(const cv::Mat& crop) {
     const cv::Point2f centre(0.5F * (crop.cols - 1), 0.5F * (crop.rows - 1));
-    cv::Mat1d turn = cv::getRotationMatrix2D(centre, -object_.angle_rad * 180 / pi, 1);
+    cv::Mat1d turn = cv::getRotationMatrix2D(centre, -object_.angle_rad / kDegree, 1);
     turn(0, 2) += to_canvas({}).x - centre.x;
     turn(1, 2) += to_canvas({}).y - centre.y;
     cv::Mat turned;

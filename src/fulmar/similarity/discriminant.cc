@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "fulmar/core/ranks.h"
+
 namespace fulmar {
 namespace {
 
@@ -109,8 +111,7 @@ std::vector<float> GroupDiscriminant::margins(const Directions& directions,
   float least = -INFINITY;
   if (const std::size_t most = kMostProducts / weights_.size(); rows.size() > most) {
     std::vector<float> ranked = margins;
-    std::ranges::nth_element(ranked, ranked.begin() + most, std::greater());
-    least = ranked[most];
+    least = value_at_rank(ranked, rows.size() - 1 - most);
   }
   std::vector<Directions::Row> close;
   for (std::size_t i = 0; i < rows.size(); ++i) {

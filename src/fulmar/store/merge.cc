@@ -5,7 +5,7 @@
 #include "fulmar/core/error.h"
 #include "fulmar/store/readings.h"
 #include "fulmar/store/row_copier.h"
-#include "fulmar/store/rows.h"
+#include "fulmar/store/sample_names.h"
 
 namespace fulmar {
 namespace {
@@ -15,7 +15,7 @@ bool is_same_sample(const SampleRecord& one, const SampleRecord& other) {
   if (!one.fingerprint.empty() && !other.fingerprint.empty()) {
     return one.fingerprint == other.fingerprint;
   }
-  const bool by_folder = one.instrument == "crops" || one.instrument == "camera";
+  const bool by_folder = one.instrument == "crops" || one.instrument == kCameraInstrument;
   return one.instrument == other.instrument && (!by_folder || one.source == other.source);
 }
 
@@ -46,20 +46,16 @@ class Merger {
     std::set<std::string> taken;
     for (const SampleRecord& sample : samples) taken.insert(sample.name);
     for (const SampleRecord& sample : samples) {
-      std::string name =
-          target_
-              .value<std::string>(
-                  "SELECT name FROM main.samples WHERE fingerprint = ? AND instrument = 'camera'",
-                  sample.fingerprint)
-              .value_or(sample.name);
-      for (int copy = 2;; ++copy) {
+      const auto will_do = [&](const std::string& name) {
         const auto stored = find_sample(target_, name);
-        if (stored ? is_same_sample(*stored, sample)
-                   : name == sample.name || taken.insert(name).second) {
-          break;
-        }
-        name = fmt::format("{}-{}", sample.name, copy);
-      }
+        return stored ? is_same_sample(*stored, sample)
+                      : name == sample.name || taken.insert(name).second;
+      };
+      // A folder of frames is the same sample under any name.
+      const auto known = target_.value<std::string>(
+          "SELECT name FROM main.samples WHERE fingerprint = ? AND instrument = ?",
+          sample.fingerprint, kCameraInstrument);
+      const std::string name = known ? *known : numbered_name(sample.name, will_do);
       if (name != sample.name) rename_sample(sample, name);
     }
   }

@@ -4,14 +4,22 @@
 
 namespace fulmar {
 
-// `wanted`, or if a sample has that name, the first that is free of wanted-2, wanted-3 and so on.
+// The instrument of the samples that `process` makes from frames. Stills have their preset.
+inline constexpr std::string_view kCameraInstrument = "camera";
+
+// The first of `wanted`, wanted-2, wanted-3 and so on that `will_do`.
+[[nodiscard]] std::string numbered_name(const std::string& wanted, const auto& will_do) {
+  std::string name = wanted;
+  for (int copy = 2; !will_do(name); ++copy) name = wanted + '-' + std::to_string(copy);
+  return name;
+}
+
+// The first such name that no sample has.
 [[nodiscard]] inline std::string free_sample_name(const Dataset& dataset,
                                                   const std::string& wanted) {
-  std::string name = wanted;
-  for (int copy = 2; name.empty() || find_sample(dataset, name); ++copy) {
-    name = wanted + '-' + std::to_string(copy);
-  }
-  return name;
+  return numbered_name(wanted, [&](const std::string& name) {
+    return !name.empty() && !find_sample(dataset, name);
+  });
 }
 
 }  // namespace fulmar

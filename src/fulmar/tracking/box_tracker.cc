@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "fulmar/core/ranks.h"
 #include "fulmar/tracking/join_trails.h"
 
 namespace fulmar {
@@ -18,12 +19,6 @@ constexpr double kSizeChange = 0.15;
 constexpr double kTurning = 0.1;  // More acceleration, as a share of the speed.
 constexpr int kSightingsToSettle = 3;
 
-double median_of(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
-
 cv::Point2d median_of(const std::vector<cv::Point2d>& points) {
   std::vector<double> x;
   std::vector<double> y;
@@ -31,7 +26,7 @@ cv::Point2d median_of(const std::vector<cv::Point2d>& points) {
     x.push_back(point.x);
     y.push_back(point.y);
   }
-  return {median_of(std::move(x)), median_of(std::move(y))};
+  return {upper_median(x), upper_median(y)};
 }
 
 // Both axes have the same variances.

@@ -1,12 +1,11 @@
 #include "fulmar/traits/motion.h"
 
 #include <algorithm>
-#include <numbers>
+
+#include "fulmar/core/angles.h"
 
 namespace fulmar {
 namespace {
-
-constexpr double kDegree = std::numbers::pi / 180;
 
 // The image's right and down, in the vehicle's forward, starboard and down.
 std::pair<cv::Point3d, cv::Point3d> image_axes(std::string_view facing) {

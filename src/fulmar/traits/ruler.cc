@@ -5,6 +5,7 @@
 #include <opencv2/imgproc.hpp>
 #include <span>
 
+#include "fulmar/core/ranks.h"
 #include "fulmar/traits/peaks.h"
 
 namespace fulmar {
@@ -117,9 +118,7 @@ std::pair<std::vector<double>, double> profile_of(const cv::Mat1f& bands, int ba
     profile.push_back((bands(band, x) + bands(band + 1, x)) / 2);
     changes.push_back(std::abs(bands(band, x) - bands(band + 1, x)));
   }
-  const auto middle = changes.begin() + std::ssize(changes) / 2;
-  std::ranges::nth_element(changes, middle);
-  return {std::move(profile), *middle};
+  return {std::move(profile), upper_median(changes)};
 }
 
 }  // namespace

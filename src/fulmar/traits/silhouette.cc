@@ -5,6 +5,7 @@
 #include <ranges>
 #include <span>
 
+#include "fulmar/core/angles.h"
 #include "fulmar/geometry/regions.h"
 
 namespace fulmar {
@@ -73,7 +74,7 @@ Silhouette::Silhouette(Mask mask)
       deepest_{0, window_.width + mask_.front().begin - window_.x} {}
 
 cv::Point2d Silhouette::major_direction() const {
-  const double angle = shape_.angle_deg * std::numbers::pi / 180;
+  const double angle = shape_.angle_deg * kDegree;
   return {std::cos(angle), std::sin(angle)};
 }
 

@@ -1,5 +1,6 @@
 #include <pugixml.hpp>
 
+#include "fulmar/core/digits.h"
 #include "fulmar/core/table.h"
 #include "fulmar/core/text.h"
 #include "fulmar/formats/annotations/readers.h"
@@ -15,9 +16,7 @@ bool is_voc(const Path& file) {
 }
 
 std::optional<double> number_in(pugi::xml_node parent, const char* name) {
-  std::string text = parent.child_value(name);
-  std::ranges::replace(text, ',', '.');
-  return parse_number(text);
+  return parse_decimal(parent.child_value(name));
 }
 
 bool flag_in(pugi::xml_node parent, const char* name) {

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "fulmar/core/digits.h"
 #include "fulmar/core/text.h"
 #include "fulmar/formats/annotations/readers.h"
 #include "fulmar/formats/annotations/yolo_description.h"
@@ -140,10 +141,7 @@ class YoloSet {
   void read_line(const TableReader& table, std::size_t image, const FilePlace& place) {
     std::vector<double> numbers;
     for (std::size_t column = 0; column < table.width(); ++column) {
-      // No value reaches a thousand, so a comma can only be a decimal mark.
-      std::string text(table.text(column));
-      std::ranges::replace(text, ',', '.');
-      const auto number = parse_number(text);
+      const auto number = parse_decimal(table.text(column));  // No value reaches a thousand.
       if (!number) throw Error("\"{}\" is not a number", table.text(column).substr(0, 40));
       numbers.push_back(*number);
     }

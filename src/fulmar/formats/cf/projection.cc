@@ -4,8 +4,8 @@
 #include <proj.h>
 
 #include <map>
-#include <numbers>
 
+#include "fulmar/core/angles.h"
 #include "fulmar/core/text.h"
 #include "fulmar/formats/cf/layout.h"
 #include "fulmar/formats/on_demand.h"
@@ -14,8 +14,6 @@
 
 namespace fulmar::cf {
 namespace {
-
-constexpr double kDegree = std::numbers::pi / 180;
 
 using Parameters = std::map<std::string, std::string>;
 

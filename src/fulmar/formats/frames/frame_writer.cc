@@ -24,11 +24,15 @@ void write_silc(const Path& file, const cv::Mat& image) {
 
 }  // namespace
 
-std::string stamped_name(UnixTime time, std::string_view extension) {
+std::string stamped_name(UnixTime time) {
   std::string stamp = format_time(time);
   std::erase_if(stamp, [](char letter) { return letter == '-' || letter == ':' || letter == 'Z'; });
   if (stamp.find('.') == std::string::npos) stamp += '.';
-  return fmt::format("D{:0<22}.{}", stamp, extension);
+  return fmt::format("D{:0<22}", stamp);
+}
+
+std::string stamped_name(UnixTime time, std::string_view extension) {
+  return fmt::format("{}.{}", stamped_name(time), extension);
 }
 
 void write_frame_file(const Path& file, const cv::Mat& image) {

@@ -7,7 +7,8 @@
 
 namespace fulmar {
 
-// As a SilCam names its frames: D20200423T092332.048269.silc.
+// As a SilCam names its frames: D20200423T092332.048269, and the same with an extension.
+[[nodiscard]] std::string stamped_name(UnixTime time);
 [[nodiscard]] std::string stamped_name(UnixTime time, std::string_view extension);
 
 // Grey or RGB pixels, in the format that the extension names. A SilCam array has 8 bits. Throws

@@ -8,6 +8,7 @@
 #include "fulmar/formats/instruments/amounts.h"
 #include "fulmar/formats/instruments/json_fields.h"
 #include "fulmar/formats/instruments/readers.h"
+#include "fulmar/store/sample_names.h"
 
 namespace fulmar {
 namespace {
@@ -16,17 +17,17 @@ namespace {
 RowId sample_for(const Filing& filing, const Path& root, Importer& importer) {
   JsonFields fields;
   fields.add_text("split", filing.split);
-  SampleRecord sample{.name = filing.sample,
-                      .instrument = "crops",
+  SampleRecord sample{.instrument = "crops",
                       .source = importer.problems.shown(std::filesystem::canonical(root).string()),
                       .extra = fields.json()};
   const auto pixel_size_um = importer.options.pixel_size_um;
-  for (int number = 2; const auto stored = find_sample(importer.dataset, sample.name); ++number) {
+  sample.name = numbered_name(filing.sample, [&](const std::string& name) {
+    const auto stored = find_sample(importer.dataset, name);
+    if (!stored) return true;
     const bool is_calibrated_alike =
         !pixel_size_um || !stored->pixel_size_um || pixel_size_um == stored->pixel_size_um;
-    if (stored->source == sample.source && is_calibrated_alike) break;
-    sample.name = fmt::format("{}-{}", filing.sample, number);
-  }
+    return stored->source == sample.source && is_calibrated_alike;
+  });
   return importer.add_sample(sample);
 }
 

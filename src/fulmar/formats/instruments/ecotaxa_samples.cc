@@ -5,6 +5,7 @@
 #include "fulmar/core/text.h"
 #include "fulmar/formats/instruments/amounts.h"
 #include "fulmar/formats/table/quantities.h"
+#include "fulmar/store/sample_names.h"
 #include "fulmar/store/selection.h"
 
 namespace fulmar {
@@ -227,10 +228,7 @@ void EcoTaxaSamples::store(SampleRecord& sample) {
       sample.haul = haul;
       dataset.execute("UPDATE samples SET haul = name WHERE name = ? AND haul IS NULL", haul);
     }
-    const std::string stem = fmt::format("{}/{}", haul, table_.text(acq_id_));
-    sample.name = stem;
-    for (int number = 2; find_sample(dataset, sample.name); ++number)
-      sample.name = fmt::format("{}-{}", stem, number);
+    sample.name = free_sample_name(dataset, fmt::format("{}/{}", haul, table_.text(acq_id_)));
   }
   sample.id = importer_.add_sample(sample);
 }

@@ -2,13 +2,12 @@
 
 #include <cmath>
 
+#include "fulmar/core/digits.h"
 #include "fulmar/core/table.h"
 #include "fulmar/core/text.h"
 
 namespace fulmar {
 namespace {
-
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 bool has_leading_zero(std::string_view text) {
   return text.size() > 1 && text[0] == '0' && is_digit(text[1]);

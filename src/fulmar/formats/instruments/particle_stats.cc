@@ -4,11 +4,13 @@
 #include <numbers>
 
 #include "fulmar/core/text.h"
+#include "fulmar/formats/frames/frame_writer.h"
 #include "fulmar/formats/instruments/json_fields.h"
 #include "fulmar/formats/instruments/readers.h"
 #include "fulmar/formats/instruments/stats_file.h"
 #include "fulmar/formats/table/quantities.h"
 #include "fulmar/store/readings.h"
+#include "fulmar/store/sample_names.h"
 
 namespace fulmar {
 namespace {
@@ -16,13 +18,6 @@ namespace {
 constexpr std::string_view kProbability = "probability_";
 const cv::Size kSilCamFrame(2448, 2048);
 constexpr int kSpareRows = 2;  // Some SilCams give 2050 rows.
-
-// As the camera's logger names it: D20200423T092332.048269.
-std::string frame_name(UnixTime time) {
-  std::string name = format_time(time);
-  std::erase_if(name, [](char letter) { return letter == '-' || letter == ':' || letter == 'Z'; });
-  return 'D' + name + (name.find('.') == std::string::npos ? ".000000" : "");
-}
 
 SampleRecord describe(const Path& file, const StatsFile& stats) {
   // With one file for each frame, they are called NAME-Image-TIME-STATS.
@@ -54,9 +49,8 @@ class StatsFrames {
     if (!size_ && !options.frame_size_px.empty())
       size_.emplace(options.frame_size_px[0], options.frame_size_px[1]);
     // Batches are often named alike, but a sample has one calibration.
-    const std::string stem = sample_.name;
-    for (int number = 2; is_calibrated_otherwise(); ++number)
-      sample_.name = fmt::format("{}-{}", stem, number);
+    sample_.name = numbered_name(
+        sample_.name, [this](const std::string& name) { return !is_calibrated_otherwise(name); });
     importer.add_sample(sample_);
     sample_ = *find_sample(importer.dataset, sample_.name);
     next_position_ =
@@ -90,7 +84,7 @@ class StatsFrames {
     if (frame_.id != 0 && table.text(time_) == written_time_) return frame_;
     written_time_ = table.text(time_);
     const UnixTime time = table.required_time(time_);
-    const std::string name = frame_name(time);
+    const std::string name = stamped_name(time);
     Dataset& dataset = importer_.dataset;
     // The same run may have come before, under another file name.
     const auto owner = dataset.value<RowId>(
@@ -119,8 +113,8 @@ class StatsFrames {
   bool lacks_volume = false;
 
  private:
-  [[nodiscard]] bool is_calibrated_otherwise() const {
-    const auto stored = find_sample(importer_.dataset, sample_.name);
+  [[nodiscard]] bool is_calibrated_otherwise(const std::string& name) const {
+    const auto stored = find_sample(importer_.dataset, name);
     const auto differ = [](std::optional<double> a, std::optional<double> b) {
       return a && b && a != b;
     };

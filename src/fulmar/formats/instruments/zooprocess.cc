@@ -1,6 +1,7 @@
 // ZooProcess keeps a scan's measurements in a table, alone or at the end of a .pid file, and its
 // metadata in up to four places: the .pid, NAME_meta.txt, and the project's two header tables.
 
+#include "fulmar/core/digits.h"
 #include "fulmar/core/text.h"
 #include "fulmar/formats/instruments/amounts.h"
 #include "fulmar/formats/instruments/json_fields.h"
@@ -58,10 +59,7 @@ std::optional<double> from_degrees_and_minutes(std::optional<double> written, do
 
 std::optional<double> number_in(const ScanFields& fields, const char* key) {
   const auto found = fields.find(key);
-  if (found == fields.end()) return std::nullopt;
-  std::string written = found->second;
-  std::ranges::replace(written, ',', '.');
-  return parse_number(written);
+  return found == fields.end() ? std::nullopt : parse_decimal(found->second);
 }
 
 SampleRecord describe(const std::string& scan, ScanFields fields, const Path& file,

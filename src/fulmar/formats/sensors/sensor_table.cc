@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numbers>
 
+#include "fulmar/core/angles.h"
 #include "fulmar/core/text.h"
 #include "fulmar/formats/table/quantities.h"
 #include "fulmar/formats/table/records.h"
@@ -25,7 +25,6 @@ struct KnownQuantity {
 };
 
 const std::vector<KnownQuantity>& known_quantities() {
-  constexpr double kDegreesPerRadian = 180 / std::numbers::pi;
   constexpr std::string_view kDegrees = ",deg,degree,degrees,decimaldegrees,dd,wgs84";
   static const std::vector<KnownQuantity> quantities = {
       {"depth_m",
@@ -33,10 +32,10 @@ const std::vector<KnownQuantity>& known_quantities() {
        {{",m,metres,meters"}, {"ft,feet", 0.3048}, {"cm", 0.01}}},
       {"latitude",
        "latitude,lat",
-       {{kDegrees}, {"n,degn,degreesnorth"}, {"s,degs", -1}, {"rad,radians", kDegreesPerRadian}}},
+       {{kDegrees}, {"n,degn,degreesnorth"}, {"s,degs", -1}, {"rad,radians", 1 / kDegree}}},
       {"longitude",
        "longitude,lon,long,lng",
-       {{kDegrees}, {"e,dege,degreeseast"}, {"w,degw", -1}, {"rad,radians", kDegreesPerRadian}}},
+       {{kDegrees}, {"e,dege,degreeseast"}, {"w,degw", -1}, {"rad,radians", 1 / kDegree}}},
       {"temperature_c",
        "temperature,temp,watertemperature",
        {{",c,degc,celsius,degreesc,degreecelsius,degreescelsius"},

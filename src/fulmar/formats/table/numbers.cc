@@ -1,14 +1,12 @@
 #include "fulmar/formats/table/numbers.h"
 
-#include <algorithm>
 #include <string>
 
+#include "fulmar/core/digits.h"
 #include "fulmar/core/text.h"
 
 namespace fulmar {
 namespace {
-
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 std::optional<double> reading(std::string_view cell, char decimal, bool& has_thousands) {
   const char other = decimal == '.' ? ',' : '.';
@@ -18,7 +16,7 @@ std::optional<double> reading(std::string_view cell, char decimal, bool& has_tho
     cell.remove_prefix(1);
   }
   const auto take_digits = [&] {
-    const std::size_t count = std::ranges::find_if_not(cell, is_digit) - cell.begin();
+    const std::size_t count = leading_digits(cell).size();
     plain += cell.substr(0, count);
     cell.remove_prefix(count);
     return count;

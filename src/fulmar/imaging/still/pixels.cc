@@ -34,9 +34,6 @@ double white_level(const cv::Mat& image) {
 }
 
 Still to_still(const cv::Mat& image) {
-  // Intel's library asks for the processor's make on every call, which is slow in a virtual
-  // machine.
-  cv::ipp::setUseIPP(false);
   Still still{.field = cv::Mat1b(image.size(), 255)};
   const double step = 1 / white_level(image);
   std::vector<cv::Mat> rgb;

@@ -1,13 +1,13 @@
 #include "fulmar/jobs/evaluation/evaluator.h"
 
 #include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <opencv2/core/utility.hpp>
 
 #include "fulmar/evaluate/copies.h"
 #include "fulmar/formats/annotations/found_objects.h"
+#include "fulmar/jobs/threads.h"
 
 namespace fulmar {
 namespace {
@@ -58,15 +58,14 @@ void EvaluateOptions::declare(Settings& settings) {
       .range(1, 1000000);
   settings.add("pck-tolerance", pck_tolerance, "As a share of an object's longer side")
       .range(0.001, 1);
-  settings.add("threads", threads, "By default one for each core").range(1, 1024);
+  declare_threads(settings, threads);
   settings.add("seed", seed, "For the bootstrap intervals");
 }
 
 void for_each_in_parallel(std::size_t count, std::optional<int> threads, Progress& progress,
                           std::string_view stage, const std::function<void(std::size_t)>& work) {
-  cv::setNumThreads(0);  // Images are spread over the threads whole.
   std::atomic<std::size_t> done = 0;
-  tbb::task_arena(threads.value_or(tbb::task_arena::automatic)).execute([&] {
+  run_on_threads(threads, [&] {
     tbb::parallel_for(std::size_t{0}, count, [&](std::size_t i) {
       progress.throw_if_cancelled();
       work(i);

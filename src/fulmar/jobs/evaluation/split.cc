@@ -8,6 +8,7 @@
 #include "fulmar/infer/onnx_session.h"
 #include "fulmar/jobs/evaluation/details.h"
 #include "fulmar/jobs/evaluation/evaluator.h"
+#include "fulmar/jobs/threads.h"
 
 namespace fulmar {
 namespace {
@@ -30,7 +31,7 @@ struct ShowSplitOptions {
     split.declare(settings);
     settings.add("card", card, "Write the dataset's card, NAME.md");
     settings.add("overwrite", overwrite, "Replace the card if it exists");
-    settings.add("threads", threads, "By default one for each core").range(1, 1024);
+    declare_threads(settings, threads);
     settings.add("seed", seed, "As for `train`");
   }
 };

@@ -5,6 +5,7 @@
 #include "fulmar/formats/frames/frame_file.h"
 #include "fulmar/formats/image_header.h"
 #include "fulmar/jobs/find/found_table.h"
+#include "fulmar/jobs/find/input_files.h"
 #include "fulmar/jobs/find/looking.h"
 #include "fulmar/jobs/process/sources.h"
 #include "fulmar/jobs/video/link_detections.h"
@@ -30,16 +31,10 @@ struct Footage {
 };
 
 std::vector<Path> files_of(const Path& input) {
-  if (!exists(input)) throw FileError(input, "there is no such file or folder");
-  if (is_dataset(input)) throw UsageError("give the dataset {} on its own", input.string());
-  if (!is_directory(input)) return {input};
-  std::vector<Path> files = list_files(input);
-  std::erase_if(files, [&](const Path& file) {
-    return (!is_image_file(file) && !is_frame_file(file) && !is_video_file(file)) ||
-           std::ranges::any_of(file.lexically_relative(input).parent_path(), is_mask_folder);
+  return input_files(input, "images or video", [&](const Path& file) {
+    return (is_image_file(file) || is_frame_file(file) || is_video_file(file)) &&
+           std::ranges::none_of(file.lexically_relative(input).parent_path(), is_mask_folder);
   });
-  if (files.empty()) throw FileError(input, "holds no images or video");
-  return files;
 }
 
 std::vector<Footage> open_footage(const std::vector<Path>& inputs, FindingRun& run) {

@@ -1,9 +1,8 @@
 #include "fulmar/jobs/find/find_in_images.h"
 
-#include <tbb/task_arena.h>
-
 #include <opencv2/core/utility.hpp>
 
+#include "fulmar/jobs/threads.h"
 #include "fulmar/store/dataset.h"
 
 namespace fulmar {
@@ -44,8 +43,7 @@ void predict_with_image_model(const std::vector<Path>& inputs, const Path& model
   std::vector<Path> files{model};
   files.insert(files.end(), options.with.begin(), options.with.end());
   FindingRun run{options, ImageModel::load(files, options.class_names), shard, context};
-  cv::setNumThreads(0);  // Whole images run in parallel, not their steps.
-  tbb::task_arena(threads.value_or(tbb::task_arena::automatic)).execute([&] {
+  run_on_threads(threads, [&] {
     if (inputs.size() == 1 && is_dataset(inputs[0])) {
       find_in_dataset(inputs[0], run);
     } else {

@@ -12,6 +12,7 @@
 #include "fulmar/infer/images/feature_maps.h"
 #include "fulmar/store/crops.h"
 #include "fulmar/store/object_findings.h"
+#include "fulmar/store/sample_names.h"
 
 namespace fulmar {
 namespace {
@@ -157,14 +158,13 @@ void save_found(Dataset& dataset, const SampleRecord& sample, const FrameRecord&
   const cv::Rect box(cv::Point(cvFloor(x), cvFloor(y)),
                      cv::Point(cvCeil(x + width), cvCeil(y + height)));
   const cv::Rect all({}, pixels.size());
-  ObjectRecord record{.name = name,
+  const auto is_free = [&](const std::string& tried) { return !find_object(dataset, tried); };
+  ObjectRecord record{.name = numbered_name(name, is_free),
                       .sample_id = sample.id,
                       .frame_id = frame.id,
                       .source = frame.name,
                       .box = found.box,
                       .touches_border = found.values.empty() && (box & widened(all, -1)) != box};
-  for (int copy = 2; find_object(dataset, record.name); ++copy)
-    record.name = fmt::format("{}-{}", name, copy);
   if (!found.mask.empty()) record.shape = shape_of(found.mask);
   save_object(dataset, record);
   save_details(dataset, record.id, details_of(found, pixels.size()));

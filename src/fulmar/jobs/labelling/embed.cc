@@ -3,6 +3,7 @@
 #include "fulmar/formats/labelled_crops.h"
 #include "fulmar/jobs/crop_classifier.h"
 #include "fulmar/jobs/feature_model.h"
+#include "fulmar/jobs/threads.h"
 #include "fulmar/labelling/embeddings.h"
 #include "fulmar/store/model_answers.h"
 #include "fulmar/store/rows.h"
@@ -45,7 +46,7 @@ void EmbedOptions::declare(Settings& settings) {
   settings.add("model", model,
                "Whose embeddings to use: a model file, bundled, or pretrained. By default those "
                "that are stored, or else pretrained");
-  settings.add("threads", threads, "By default one for each core").range(1, 1024);
+  declare_threads(settings, threads);
 }
 
 void ensure_embeddings(const EmbedOptions& options, JobContext& context) {

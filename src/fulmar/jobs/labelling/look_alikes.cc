@@ -1,10 +1,9 @@
 // `cluster` and `layout`: groups of look-alikes, and a map of them.
 
-#include <tbb/task_arena.h>
-
 #include <algorithm>
 
 #include "fulmar/jobs/labelling/embed.h"
+#include "fulmar/jobs/threads.h"
 #include "fulmar/labelling/embeddings.h"
 #include "fulmar/labelling/labelling.h"
 #include "fulmar/similarity/clusters.h"
@@ -68,7 +67,7 @@ struct LookAlikes {
       throw FileError(dataset.file(), "none of the chosen objects has an embedding; try --model");
     }
     without_embedding = chosen.size() - embeddings.object_ids.size();
-    tbb::task_arena(options.embed.threads.value_or(tbb::task_arena::automatic)).execute([&] {
+    run_on_threads(options.embed.threads, [&] {
       graph = find_neighbours(embeddings.directions, {.seed = options.seed}, context.progress);
     });
   }

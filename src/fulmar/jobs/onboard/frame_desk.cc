@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "fulmar/imaging/opencv_threads.h"
 #include "fulmar/jobs/onboard/imc_link.h"
 #include "fulmar/jobs/onboard/live_camera.h"
 
@@ -43,6 +44,7 @@ FrameDesk::FrameDesk(const OnboardOptions& options, const FrameAnalyser& analyse
   take_backlog(dataset, sample);
   thread_ = std::jthread([this, &analyser] {
     yield_to_other_threads();
+    prepare_thread_for_images();
     Imager imager(analyser);
     while (auto frame = queue_.pop()) hand_back(imager.take(std::move(*frame)));
     hand_back(imager.finish());

@@ -113,16 +113,26 @@ void check_overlap(const NavigationLog& log, const FrameList& list, Progress& pr
       format_time(last), times.front() - first));
 }
 
-void locate(Dataset& dataset, RowId sample_id, const ProcessOptions& options, Progress& progress) {
+// Frames that are analysed now get their place as they are stored.
+void locate_stored_frames(Dataset& dataset, RowId sample_id, const GapLimits& gaps) {
   Transaction transaction(dataset);
-  const LocateReport located = locate_by_readings(dataset, sample_id, options.gaps);
+  locate_by_readings(dataset, sample_id, gaps);
   transaction.commit();
-  if (options.nav.empty() || located.frames_with_depth == located.frames) return;
+}
+
+void warn_of_missing_depths(const Dataset& dataset, RowId sample_id, const ProcessOptions& options,
+                            Progress& progress) {
+  if (options.nav.empty()) return;
+  Query query(dataset, "SELECT count(*), count(*) - count(depth_m) FROM frames WHERE sample_id = ?",
+              sample_id);
+  query.next();
+  const auto frames = query.get<std::int64_t>();
+  const auto missing = query.get<std::int64_t>();
+  if (missing == 0) return;
   progress.warn(fmt::format(
       "{}: gives no depth for {} of {} frames, which lie outside it or in a gap of over {} s "
       "(--nav-gap). They are kept, without a depth",
-      options.nav.front().string(), located.frames - located.frames_with_depth, located.frames,
-      options.gaps.depth_s));
+      options.nav.front().string(), missing, frames, options.gaps.depth_s));
 }
 
 // Of one sample, or of several slides at once, since a slide may be one image. Returns how many
@@ -139,6 +149,7 @@ std::int64_t process_samples(Dataset& dataset, std::span<const SampleRecord> sam
     FrameList& list = sources[index].list;
     planned.push_back({list, FramePlan(dataset, samples[index], list, wanted[index], recipe)});
     set_given_volumes(dataset, sources[index], samples[index]);
+    locate_stored_frames(dataset, samples[index].id, options.gaps);
     recorders.emplace_back(dataset, samples[index], analyser);
     total += planned.back().plan.needed_count();
   }
@@ -159,6 +170,7 @@ std::int64_t process_samples(Dataset& dataset, std::span<const SampleRecord> sam
         FrameRecord& record = frame.record;
         if (record.where.time)
           record.where = whereabouts_at(dataset, *record.where.time, options.gaps);
+        // The analyser knows only this run's flags; the sample also keeps those of earlier runs.
         record.volume_l =
             frame_volume_l(record.usable_px, sample.pixel_size_um, sample.path_length_mm);
         if (record.status == kStatusOk && !record.reason.empty()) {
@@ -175,7 +187,9 @@ std::int64_t process_samples(Dataset& dataset, std::span<const SampleRecord> sam
       });
   finish_before(samples.size());
   if (progress.cancelled()) throw Error("stopped after {} frames; the same command resumes", done);
-  for (const SampleRecord& sample : samples) locate(dataset, sample.id, options, progress);
+  for (const SampleRecord& sample : samples) {
+    warn_of_missing_depths(dataset, sample.id, options, progress);
+  }
   return done;
 }
 

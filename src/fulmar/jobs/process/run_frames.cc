@@ -6,6 +6,7 @@
 
 #include "fulmar/core/allocator.h"
 #include "fulmar/jobs/process/backgrounds.h"
+#include "fulmar/jobs/threads.h"
 
 namespace fulmar {
 namespace {
@@ -147,7 +148,7 @@ void run_frames(std::span<const PlannedFrames> samples, const FrameAnalyser& ana
     for (const Take take : samples[sample].list.takes()) takes.push_back({sample, take});
   }
   const std::size_t at_once = analyser.options().is_still() ? takes.size() : 1;
-  tbb::task_arena(threads).execute([&] {
+  run_on_threads(threads, [&] {
     for (std::size_t first = 0; first < takes.size(); first += at_once) {
       run_takes(samples, std::span(takes).subspan(first, at_once), analyser, progress, finished);
     }

@@ -4,7 +4,6 @@
 
 #include "fulmar/core/text.h"
 #include "fulmar/formats/frames/frame_file.h"
-#include "fulmar/store/sample_names.h"
 
 namespace fulmar {
 namespace {

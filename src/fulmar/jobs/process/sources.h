@@ -2,12 +2,9 @@
 
 #include "fulmar/formats/frames/frame_list.h"
 #include "fulmar/formats/still_facts.h"
-#include "fulmar/store/records.h"
+#include "fulmar/store/sample_names.h"
 
 namespace fulmar {
-
-// The instrument of the samples that `process` makes from frames. Stills have their preset.
-inline constexpr std::string_view kCameraInstrument = "camera";
 
 // The frames of one sample.
 struct FrameSource {

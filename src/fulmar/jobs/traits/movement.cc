@@ -1,5 +1,6 @@
 #include "fulmar/jobs/traits/movement.h"
 
+#include "fulmar/core/angles.h"
 #include "fulmar/core/error.h"
 #include "fulmar/store/readings.h"
 #include "fulmar/store/rows.h"
@@ -10,7 +11,6 @@ namespace {
 
 constexpr double kLeastElongationForAxis = 1.15;
 constexpr double kAttitudeGapS = 5;
-constexpr double kDegree = std::numbers::pi / 180;
 
 }  // namespace
 

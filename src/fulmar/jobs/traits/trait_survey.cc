@@ -3,12 +3,12 @@
 #include <fmt/ranges.h>
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <opencv2/core/utility.hpp>
 
 #include "fulmar/formats/trait_equations.h"
+#include "fulmar/jobs/threads.h"
 #include "fulmar/jobs/traits/stored_shape.h"
 #include "fulmar/store/readings.h"
 #include "fulmar/store/rows.h"
@@ -170,8 +170,6 @@ void TraitSurvey::infer(const Task& task, double cells, TraitRow& row) const {
 }
 
 void TraitSurvey::for_each(const Choose& choose, const Visit& visit) {
-  cv::setNumThreads(0);  // Objects are spread over the threads whole.
-  tbb::task_arena arena(options_.threads.value_or(tbb::task_arena::automatic));
   tbb::enumerable_thread_specific<std::map<const Dataset*, Dataset>> connections;
   std::deque<SampleRecord> samples;  // A selection's own last only while it is being visited.
   std::vector<Task> tasks;
@@ -179,12 +177,11 @@ void TraitSurvey::for_each(const Choose& choose, const Visit& visit) {
     Task& task = tasks[index];
     const auto [own, is_new] = connections.local().try_emplace(task.dataset, task.dataset->file());
     if (is_new) own->second.execute("BEGIN");
-    cv::ipp::setUseIPP(false);  // It asks the processor what it is on every call.
     measure(own->second, task);
   };
   const auto finish = [&] {
     progress_.throw_if_cancelled();
-    arena.execute([&] { tbb::parallel_for(std::size_t{0}, tasks.size(), run); });
+    run_on_threads(options_.threads, [&] { tbb::parallel_for(std::size_t{0}, tasks.size(), run); });
     for (const Task& task : tasks) visit(task.sighting, task.object, task.row);
     if (!tasks.empty())
       progress_.update("Measuring", tasks.back().sighting.parcel, survey_.parcels().size());

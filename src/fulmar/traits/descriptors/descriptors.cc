@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <opencv2/imgproc.hpp>
 
+#include "fulmar/core/angles.h"
 #include "fulmar/core/error.h"
 #include "fulmar/core/text.h"
 #include "fulmar/geometry/regions.h"
@@ -34,7 +35,6 @@ Crop without_lighting(Crop crop, const cv::Mat1b& inside) {
 }
 
 Specimen prepare(Crop crop, const Mask& mask) {
-  cv::ipp::setUseIPP(false);  // See to_still.
   const cv::Rect window =
       widened(bounds(mask), kMarginPx) & cv::Rect(crop.origin, crop.pixels.size());
   Specimen specimen{.inside = mask_to_image(mask, window)};
@@ -60,7 +60,7 @@ Specimen prepare(Crop crop, const Mask& mask) {
   specimen.mask = mask_from_image(specimen.inside);
   specimen.shape = shape_of(specimen.mask);
 
-  const double angle = specimen.shape.angle_deg * std::numbers::pi / 180;
+  const double angle = specimen.shape.angle_deg * kDegree;
   specimen.along = {std::cos(angle), std::sin(angle)};
   specimen.across = {-specimen.along.y, specimen.along.x};
   for (cv::Point2d* axis : {&specimen.along, &specimen.across}) {
@@ -113,7 +113,6 @@ std::vector<float> describe_object(const Crop& crop, const Mask& mask,
 }
 
 DescribedPicture describe_picture(const cv::Mat& picture, std::span<const std::string> families) {
-  cv::ipp::setUseIPP(false);
   const Mask mask = main_object(picture);
   return {describe_object({picture}, mask.empty() ? all_of(picture.size()) : mask, families),
           mask.empty() ? cv::Rect() : bounds(mask)};
