@@ -73,7 +73,10 @@ def test_predictions_score_as_their_model_does(fulmar, shapes, model, tmp_path):
         "file,label,best_label,score,novelty\n./test/disc/0.png,unknown,disc,0."
     )
     table = tmp_path / "predictions.csv"
-    table.write_text(printed)
+    written = "predict", ".", "--model", model, "--min-score", 1, "--out", table
+    fulmar.run(*written, cwd=shapes)
+    assert table.read_text() == printed
+    assert "--overwrite" in fulmar.run(*written, cwd=shapes, status=1).stderr
     direct = fulmar.json("evaluate", shapes, "--model", model)
     assert fulmar.json("evaluate", shapes, "--predictions", table)["ece"] == pytest.approx(
         direct["ece"]

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "fulmar/formats/annotations/source.h"
 #include "fulmar/formats/labelled_crops.h"
+#include "fulmar/formats/output_files.h"
 #include "fulmar/jobs/crop_classifier.h"
 #include "fulmar/jobs/find/find_in_images.h"
 #include "fulmar/jobs/find/input_files.h"
@@ -126,7 +128,7 @@ std::vector<Path> image_files(const std::vector<Path>& inputs, Shard shard) {
 }
 
 void predict_files(const std::vector<Path>& files, const PredictOptions& options,
-                   CropClassifier& classifier, JobContext& context) {
+                   CropClassifier& classifier, TableSink& table, JobContext& context) {
   const Classifier& model = classifier.model;
   Strangeness strangeness(model, options.unknowns);
   // The header waits for the first stretch, which may fail. An empty shard has one too.
@@ -137,15 +139,31 @@ void predict_files(const std::vector<Path>& files, const PredictOptions& options
                             [&](std::size_t i) { return read_crop_file(files[first + i]); });
     if (!files.empty() && classifier.unreadable == files.size())
       throw Error("no image could be read");
-    if (first == 0) context.output.columns(file_columns(options, model.info()));
+    if (first == 0) table.columns(file_columns(options, model.info()));
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (!results[i]) continue;
       if (!is_too_small(*results[i], model)) strangeness.add(*results[i]);
-      context.output.row(file_row(options, model, files[first + i], *results[i]));
+      table.row(file_row(options, model, files[first + i], *results[i]));
     }
     context.progress.update("Classifying", first + results.size(), files.size());
   }
   strangeness.report(context);
+}
+
+void predict_into_csv(const std::vector<Path>& files, const PredictOptions& options,
+                      CropClassifier& classifier, JobContext& context) {
+  const Path& out = options.images.out;
+  if (extension_of(out) != ".csv") {
+    throw UsageError(
+        "--out takes NAME.csv for the labels of files; `import` them to get a dataset");
+  }
+  StagedOutput staged(out, options.images.overwrite);
+  OutputFile file(staged.path());
+  CsvWriter table(file.stream());
+  predict_files(files, options, classifier, table, context);
+  file.close();
+  staged.publish();
+  context.output.fact("out", out.string());
 }
 
 // Each stretch is a transaction, so other writers get their turn, and a second run repeats it all.
@@ -225,9 +243,9 @@ void predict(PredictOptions& options, JobContext& context) {
                     return predict_objects(dataset, range, options, classifier, context);
                   });
   } else if (!options.images.out.empty()) {
-    throw UsageError("a classifier prints its labels for files; `import` them to get a dataset");
+    predict_into_csv(image_files(options.input, shard), options, classifier, context);
   } else {
-    predict_files(image_files(options.input, shard), options, classifier, context);
+    predict_files(image_files(options.input, shard), options, classifier, context.output, context);
   }
   context.output.fact("model", classifier.model.name());
   context.output.fact("unreadable", classifier.unreadable);

@@ -14,7 +14,7 @@ void ImagePredictOptions::declare(Settings& settings) {
   settings.add("draw", draw, "A new folder for the images with what was found drawn on them");
   settings.add("out", out,
                "Write what was found to NAME.fulmar or NAME.json (COCO), not as a table; or a "
-               "classifier's labels to a copy of the dataset");
+               "classifier's labels to NAME.csv, or to a copy of the dataset");
   settings.add("overwrite", overwrite, "Replace that file");
   settings.add("on", on, "In a dataset, look at whole frames or at the crops of its objects")
       .choices({"auto", "frames", "crops"});

@@ -1,7 +1,5 @@
 // `fulmar process`: frames or video to a dataset.
 
-#include <tbb/info.h>
-
 #include <chrono>
 
 #include "fulmar/core/parse_time.h"
@@ -14,6 +12,7 @@
 #include "fulmar/jobs/process/run_frames.h"
 #include "fulmar/jobs/process/shard_frames.h"
 #include "fulmar/jobs/process/slides.h"
+#include "fulmar/jobs/threads.h"
 #include "fulmar/store/readings.h"
 
 namespace fulmar {
@@ -32,7 +31,7 @@ struct ProcessOptions {
   FrameClock clock;
   std::string start_time;
   ShardOption shard;
-  int threads = tbb::info::default_concurrency();
+  std::optional<int> threads;
 
   void declare(Settings& settings) {
     settings.add("input", inputs, "Folders of frames or still images, such files, or videos")
@@ -53,7 +52,7 @@ struct ProcessOptions {
         .range(1e-6, 1e6);
     settings.add("start-time", start_time, "The time of the first such frame").unit("ISO 8601");
     shard.declare(settings);
-    settings.add("threads", threads, "Frames analysed at once").range(1, 1024);
+    declare_threads(settings, threads);
     analysis.still.declare(settings);
     slides.declare(settings);
   }
@@ -125,9 +124,8 @@ void warn_of_missing_depths(const Dataset& dataset, RowId sample_id, const Proce
   if (options.nav.empty()) return;
   Query query(dataset, "SELECT count(*), count(*) - count(depth_m) FROM frames WHERE sample_id = ?",
               sample_id);
-  query.next();
-  const auto frames = query.get<std::int64_t>();
-  const auto missing = query.get<std::int64_t>();
+  std::int64_t frames = 0, missing = 0;
+  if (query.next()) query.read(frames, missing);
   if (missing == 0) return;
   progress.warn(fmt::format(
       "{}: gives no depth for {} of {} frames, which lie outside it or in a gap of over {} s "

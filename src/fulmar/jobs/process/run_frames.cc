@@ -138,8 +138,8 @@ AnalysedFrame analyse_one(FrameList& list, std::int64_t index, const FrameAnalys
   return analysed;
 }
 
-void run_frames(std::span<const PlannedFrames> samples, const FrameAnalyser& analyser, int threads,
-                Progress& progress, const TakeFrame& finished) {
+void run_frames(std::span<const PlannedFrames> samples, const FrameAnalyser& analyser,
+                std::optional<int> threads, Progress& progress, const TakeFrame& finished) {
   // Keyframes and backgrounds come and go on every thread. Left to itself, malloc keeps the room
   // for them in each thread's heap, and memory creeps up by half over a long run.
   tune_allocator(8 << 20, 16 << 20);

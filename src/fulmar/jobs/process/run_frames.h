@@ -15,8 +15,8 @@ using TakeFrame = std::function<void(std::size_t, AnalysedFrame)>;
 // Analyses the frames that the plans need on `threads` threads, and hands them to `finished` one at
 // a time and in order. A frame that cannot be read comes with the status "damaged". Stops early if
 // cancelled.
-void run_frames(std::span<const PlannedFrames> samples, const FrameAnalyser& analyser, int threads,
-                Progress& progress, const TakeFrame& finished);
+void run_frames(std::span<const PlannedFrames> samples, const FrameAnalyser& analyser,
+                std::optional<int> threads, Progress& progress, const TakeFrame& finished);
 
 // One frame by itself, as `run_frames` would analyse it. `pixels` stays empty if it is damaged.
 [[nodiscard]] AnalysedFrame analyse_one(FrameList& list, std::int64_t index,
