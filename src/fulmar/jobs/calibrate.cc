@@ -6,6 +6,7 @@
 #include "fulmar/formats/frames/frame_file.h"
 #include "fulmar/geometry/regions.h"
 #include "fulmar/imaging/measure_crop.h"
+#include "fulmar/jobs/input_files.h"
 #include "fulmar/jobs/job.h"
 #include "fulmar/store/selection.h"
 #include "fulmar/traits/beads.h"
@@ -33,20 +34,6 @@ struct CalibrateOptions {
                  "or else all");
   }
 };
-
-std::vector<Path> files_in(const std::vector<Path>& inputs) {
-  std::vector<Path> files;
-  for (const Path& input : inputs) {
-    if (!std::filesystem::is_directory(input)) {
-      files.push_back(input);
-      continue;
-    }
-    const std::size_t before = files.size();
-    std::ranges::copy_if(list_files(input), std::back_inserter(files), is_frame_file);
-    if (files.size() == before) throw FileError(input, "holds no images");
-  }
-  return files;
-}
 
 // From 0 to 1.
 cv::Mat1f read_grey(const Path& file) {
@@ -109,7 +96,7 @@ void write_pixel_size(double pixel_size_um, std::optional<double> doubt, JobOutp
 
 void calibrate_by_beads(const CalibrateOptions& options, JobContext& context) {
   std::vector<Shape> objects;
-  for (const Path& file : files_in(options.inputs)) {
+  for (const Path& file : input_files(options.inputs, "images", is_frame_file)) {
     context.progress.throw_if_cancelled();
     if (is_dataset(file)) {
       add_objects(Dataset(file), options.samples, objects);
@@ -143,7 +130,7 @@ void calibrate_by_beads(const CalibrateOptions& options, JobContext& context) {
 
 void calibrate_by_ruler(const CalibrateOptions& options, JobContext& context) {
   RulerMarks all;
-  const std::vector<Path> files = files_in(options.inputs);
+  const std::vector<Path> files = input_files(options.inputs, "images", is_frame_file);
   for (const Path& file : files) {
     context.progress.throw_if_cancelled();
     const std::optional<RulerMarks> marks = find_ruler_marks(read_grey(file));

@@ -1,4 +1,4 @@
-// `describe`: what a model says of itself.
+// `describe` and `card`: what a model says of itself.
 
 #include <nlohmann/json.hpp>
 
@@ -8,19 +8,22 @@
 namespace fulmar {
 namespace {
 
+std::map<std::string, std::string> metadata_of(const Path& model) {
+  const std::string bytes = read_file(model);
+  try {
+    return OnnxSession(bytes).metadata;
+  } catch (const Error& error) {
+    throw FileError(model, "{}", error.what());
+  }
+}
+
 struct DescribeOptions {
   Path model;
   void declare(Settings& settings) { settings.add("model", model, "NAME.onnx").positional(); }
 };
 
 void describe(DescribeOptions& options, JobContext& context) {
-  const std::string bytes = read_file(options.model);
-  std::map<std::string, std::string> metadata;
-  try {
-    metadata = OnnxSession(bytes).metadata;
-  } catch (const Error& error) {
-    throw FileError(options.model, "{}", error.what());
-  }
+  std::map<std::string, std::string> metadata = metadata_of(options.model);
   // Other people's models may say anything under these keys, or nothing.
   const auto entry = [&](const char* key) {
     return nlohmann::ordered_json::parse(metadata[key], nullptr, false);
@@ -37,8 +40,33 @@ void describe(DescribeOptions& options, JobContext& context) {
   if (entry("history").is_array()) context.output.detail("history", metadata["history"]);
 }
 
-const JobRegistration<DescribeOptions> registration(
+struct CardOptions {
+  Path model;
+  Path out;
+  bool overwrite = false;
+
+  void declare(Settings& settings) {
+    settings.add("model", model, "A model from `train`").positional();
+    settings.add("out", out, "The Markdown file to write; by default beside the model, as NAME.md");
+    settings.add("overwrite", overwrite, "Replace it if it exists");
+  }
+};
+
+void write_card(CardOptions& options, JobContext& context) {
+  if (options.out.empty()) options.out = Path(options.model).replace_extension(".md");
+  const std::string card = metadata_of(options.model)["card"];
+  if (card.empty())
+    throw FileError(options.model, "has no card; `train` writes one into its models");
+  StagedOutput output(options.out, options.overwrite);
+  write_file(output.path(), card);
+  output.publish();
+  context.output.fact("card", options.out.string());
+}
+
+const JobRegistration<DescribeOptions> describe_registration(
     "describe", "Print a model's task, method and validation scores", describe);
+const JobRegistration<CardOptions> card_registration(
+    "card", "Write out a model's card, with that of its training data", write_card);
 
 }  // namespace
 }  // namespace fulmar

@@ -2,12 +2,10 @@
 
 #include "fulmar/traits/descriptors/descriptors.h"
 
-#include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
-
 #include <opencv2/core/utility.hpp>
 
 #include "fulmar/formats/labelled_crops.h"
+#include "fulmar/jobs/in_order.h"
 #include "fulmar/jobs/job.h"
 #include "fulmar/jobs/threads.h"
 #include "fulmar/store/crops.h"
@@ -89,12 +87,9 @@ void list_descriptors(DescriptorsOptions& options, JobContext& context) {
   context.output.columns(columns);
 
   std::size_t started = 0, done = 0;
-  const auto fetch = [&](tbb::flow_control& control) {
+  const auto fetch = [&]() -> std::optional<DescribedRow> {
     context.progress.throw_if_cancelled();
-    if (started == rows.size()) {
-      control.stop();
-      return DescribedRow();
-    }
+    if (started == rows.size()) return std::nullopt;
     DescribedRow row = std::move(rows[started++]);
     if (dataset && row.reason.empty()) {
       row.crop = read_crop(*dataset, row.object_id);
@@ -117,14 +112,7 @@ void list_descriptors(DescriptorsOptions& options, JobContext& context) {
     context.output.row(cells);
     context.progress.update("Describing", ++done, rows.size());
   };
-  run_on_threads(options.threads, [&] {
-    constexpr auto kInOrder = tbb::filter_mode::serial_in_order;
-    tbb::parallel_pipeline(
-        8 * tbb::this_task_arena::max_concurrency(),
-        tbb::make_filter<void, DescribedRow>(kInOrder, fetch) &
-            tbb::make_filter<DescribedRow, DescribedRow>(tbb::filter_mode::parallel, work) &
-            tbb::make_filter<DescribedRow, void>(kInOrder, print));
-  });
+  run_on_threads(options.threads, [&] { work_in_order(8, fetch, work, print); });
 }
 
 const JobRegistration<DescriptorsOptions> registration(

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "fulmar/jobs/input_files.h"
 #include "fulmar/jobs/job.h"
 #include "fulmar/jobs/process/shard_frames.h"
 #include "fulmar/store/rows.h"
@@ -28,19 +29,9 @@ struct MergeOptions {
 };
 
 std::vector<Path> datasets_in(const MergeOptions& options) {
-  std::vector<Path> files;
-  for (const Path& input : options.inputs) {
-    if (!is_directory(input)) {
-      files.push_back(input);
-      continue;
-    }
-    const std::size_t before = files.size();
-    std::ranges::copy_if(list_files(input), std::back_inserter(files), [&](const Path& file) {
-      return is_dataset(file) && !(exists(options.out) && equivalent(file, options.out));
-    });
-    if (files.size() == before) throw FileError(input, "holds no datasets");
-  }
-  return files;
+  return input_files(options.inputs, "datasets", [&](const Path& file) {
+    return is_dataset(file) && !(exists(options.out) && equivalent(file, options.out));
+  });
 }
 
 // Each job's shards in their order, where the first of them was given. Refuses an incomplete job.

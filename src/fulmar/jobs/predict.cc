@@ -7,7 +7,7 @@
 #include "fulmar/formats/output_files.h"
 #include "fulmar/jobs/crop_classifier.h"
 #include "fulmar/jobs/find/find_in_images.h"
-#include "fulmar/jobs/find/input_files.h"
+#include "fulmar/jobs/input_files.h"
 #include "fulmar/jobs/job.h"
 #include "fulmar/jobs/predict_shard.h"
 #include "fulmar/jobs/stored_answer.h"
@@ -118,11 +118,7 @@ std::vector<Cell> file_row(const PredictOptions& options, const Classifier& mode
 }
 
 std::vector<Path> image_files(const std::vector<Path>& inputs, Shard shard) {
-  std::vector<Path> files;
-  for (const Path& input : inputs) {
-    const std::vector<Path> found = input_files(input, "images", is_image_file);
-    files.insert(files.end(), found.begin(), found.end());
-  }
+  const std::vector<Path> files = input_files(inputs, "images", is_image_file);
   return {files.begin() + shard.begin(std::ssize(files)),
           files.begin() + shard.end(std::ssize(files))};
 }
@@ -226,6 +222,10 @@ std::optional<RowId> predict_objects(Dataset& dataset, ObjectRange range,
 
 void predict(PredictOptions& options, JobContext& context) {
   const Shard shard = options.shard.parse();
+  if (const auto dataset = std::ranges::find_if(options.input, is_dataset);
+      dataset != options.input.end() && options.input.size() > 1) {
+    throw UsageError("give the dataset {} on its own", dataset->string());
+  }
   if (ImageModel::recognises(options.model)) {
     if (context.settings.at("min-score").is_given)
       options.images.find.min_score = options.min_score;
@@ -234,7 +234,7 @@ void predict(PredictOptions& options, JobContext& context) {
   }
   options.images.refuse_for_classifier();
   CropClassifier classifier(options.model, options.threads, context.progress);
-  if (options.input.size() == 1 && is_dataset(options.input[0])) {
+  if (is_dataset(options.input[0])) {
     if (options.min_score > 0) {
       throw UsageError("a dataset keeps every score; give --min-score to `table` or `report`");
     }

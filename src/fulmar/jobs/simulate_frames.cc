@@ -1,15 +1,14 @@
 // `simulate frames`: a SilCam deployment on disk, with its truth.
 
-#include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
-
-#include <fstream>
 #include <opencv2/imgcodecs.hpp>
 
 #include "fulmar/core/geodesy.h"
 #include "fulmar/core/time.h"
 #include "fulmar/formats/annotations/writers.h"
 #include "fulmar/formats/frames/frame_writer.h"
+#include "fulmar/formats/output_files.h"
+#include "fulmar/imaging/opencv_threads.h"
+#include "fulmar/jobs/in_order.h"
 #include "fulmar/jobs/job.h"
 #include "fulmar/sim/scene.h"
 
@@ -113,11 +112,11 @@ std::string frame_name(UnixTime time, const SimulateFramesOptions& options) {
 
 void write_table(const Path& file, const std::vector<std::string>& columns,
                  const std::function<void(TableSink&)>& write_rows) {
-  std::ofstream stream(file);
-  CsvWriter table(stream);
+  OutputFile output(file);
+  CsvWriter table(output.stream());
   table.columns(columns);
   write_rows(table);
-  if (!stream.flush()) throw FileError(file, "cannot be written; is the disk full?");
+  output.close();
 }
 
 // What a model of whole images can learn from. Only a drawn shape that shows whole has a length.
@@ -146,10 +145,9 @@ std::int64_t write_frames(const Path& folder, const Dive& dive, TableSink& truth
   const SimulateFramesOptions& options = dive.options;
   int next = 0;
   std::int64_t count = 0;
-  const auto number = [&](tbb::flow_control& flow) {
+  const auto number = [&] {
     progress.throw_if_cancelled();
-    if (next == options.frames) flow.stop();
-    return next++;
+    return next < options.frames ? std::optional(next++) : std::nullopt;
   };
   const auto render = [&](int frame) {
     SceneFrame rendered = dive.scene.render(
@@ -169,11 +167,7 @@ std::int64_t write_frames(const Path& folder, const Dive& dive, TableSink& truth
     annotate(annotated(frame_name(time, options), sightings.second, dive), {});
     progress.update("Rendering frames", sightings.first + 1, options.frames);
   };
-  constexpr auto kInOrder = tbb::filter_mode::serial_in_order;
-  tbb::parallel_pipeline(2 * tbb::this_task_arena::max_concurrency(),
-                         tbb::make_filter<void, int>(kInOrder, number) &
-                             tbb::make_filter<int, Sightings>(tbb::filter_mode::parallel, render) &
-                             tbb::make_filter<Sightings, void>(kInOrder, list));
+  work_in_order(2, number, render, list);
   return count;
 }
 
@@ -183,7 +177,7 @@ void simulate_frames(SimulateFramesOptions& options, JobContext& context) {
                      options.max_depth_m);
   }
   StagedOutput output(options.out, false);
-  cv::setNumThreads(0);  // The frames are in parallel already.
+  prepare_program_for_images();
   const Scene scene(options.scene, options.crops.empty()
                                        ? SceneCrops()
                                        : read_crops(options.crops, options.scene.seed));

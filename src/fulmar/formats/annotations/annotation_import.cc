@@ -1,13 +1,13 @@
 #include "fulmar/formats/annotations/annotation_import.h"
 
 #include <map>
-#include <opencv2/imgcodecs.hpp>
 
 #include "fulmar/core/text.h"
 #include "fulmar/formats/annotations/stored_annotations.h"
 #include "fulmar/formats/image_header.h"
 #include "fulmar/store/crops.h"
 #include "fulmar/store/drawing_state.h"
+#include "fulmar/store/pictures.h"
 #include "fulmar/store/rows.h"
 #include "fulmar/store/selection.h"
 
@@ -17,12 +17,7 @@ namespace {
 // Programs disagree on whether to obey an EXIF turn, so no stored image has one.
 std::string without_turn(std::string bytes, const AnnotatedImage& image) {
   if (read_image_header(bytes).orientation == 1) return bytes;
-  constexpr int kQuality = 98;
-  std::vector<std::uint8_t> jpeg;
-  // Swapping red and blue is the same both ways.
-  cv::imencode(".jpg", from_opencv_order(load_pixels(image)), jpeg,
-               {cv::IMWRITE_JPEG_QUALITY, kQuality});
-  return {jpeg.begin(), jpeg.end()};
+  return encode_jpeg(load_pixels(image), /*quality=*/98);
 }
 
 std::string geometry_of(const Box& box, const ObjectDetails& details) {

@@ -3,6 +3,7 @@
 #include <tbb/parallel_for_each.h>
 
 #include "fulmar/formats/instruments/amounts.h"
+#include "fulmar/imaging/still/pixels.h"
 #include "fulmar/store/crops.h"
 
 namespace fulmar {
@@ -24,8 +25,7 @@ void take_measurements(ImportedObject& object, MeasuredVignette& measured, bool 
   const cv::Point origin =
       record.box ? origin_for(*record.box, measured.crop.pixels.size()) : cv::Point();
   measured.crop.origin = origin;
-  for (PixelRun& run : measured.mask)
-    run = {run.y + origin.y, run.begin + origin.x, run.end + origin.x};
+  measured.mask = shifted(std::move(measured.mask), origin);
   if (!record.box) {
     record.box = to_box(measured.mask.empty() ? cv::Rect({}, measured.crop.pixels.size())
                                               : bounds(measured.mask));

@@ -1,13 +1,12 @@
 // `add-images`: whole images and frames of video go into a dataset, to be drawn on.
 
-#include <opencv2/imgcodecs.hpp>
-
 #include "fulmar/formats/annotations/stored_annotations.h"
 #include "fulmar/formats/image_header.h"
 #include "fulmar/jobs/job.h"
 #include "fulmar/jobs/process/sources.h"
 #include "fulmar/store/crops.h"
 #include "fulmar/store/drawing_state.h"
+#include "fulmar/store/pictures.h"
 #include "fulmar/store/rows.h"
 
 namespace fulmar {
@@ -40,11 +39,7 @@ std::string image_file(FrameList& list, std::int64_t index) {
   const int orientation = is_for_web ? read_image_header(bytes).orientation : 1;
   if (is_for_web && orientation == 1) return bytes;
   if (!is_for_web && !is_video_file(file)) return encode_png(pixels);
-  std::vector<std::uint8_t> jpeg;
-  // Swapping red and blue is the same both ways.
-  cv::imencode(".jpg", from_opencv_order(turn_upright(pixels, orientation)), jpeg,
-               {cv::IMWRITE_JPEG_QUALITY, 97});
-  return {jpeg.begin(), jpeg.end()};
+  return encode_jpeg(turn_upright(pixels, orientation), /*quality=*/97);
 }
 
 void add_frame(Dataset& dataset, const SampleRecord& sample, const ListedFrame& listed,

@@ -2,10 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include <opencv2/imgproc.hpp>
-
 #include "fulmar/formats/labelled_crops.h"
 #include "fulmar/jobs/report/page.h"
+#include "fulmar/store/pictures.h"
 
 namespace fulmar {
 
@@ -45,11 +44,7 @@ std::string ConfusionCounts::json(const ClassNumbers& classes) const {
 }
 
 std::string shrunk_image_url(cv::Mat picture, double side_px) {
-  if (const double scale = side_px / std::max(picture.cols, picture.rows); scale < 1) {
-    cv::resize(picture, picture, {cvCeil(picture.cols * scale), cvCeil(picture.rows * scale)}, 0, 0,
-               cv::INTER_AREA);
-  }
-  return image_url(picture);
+  return image_url(shrunk_to(std::move(picture), side_px));
 }
 
 }  // namespace fulmar

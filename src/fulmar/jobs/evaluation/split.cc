@@ -1,11 +1,10 @@
-// `split` shows how `train` would divide some data, and `card` what a model says of itself.
+// `split` shows how `train` would divide some data.
 
 #include <algorithm>
 
 #include "fulmar/evaluate/cards.h"
 #include "fulmar/evaluate/groups.h"
 #include "fulmar/formats/labelled_crops.h"
-#include "fulmar/infer/onnx_session.h"
 #include "fulmar/jobs/evaluation/details.h"
 #include "fulmar/jobs/evaluation/evaluator.h"
 #include "fulmar/jobs/threads.h"
@@ -114,39 +113,8 @@ void show_split(ShowSplitOptions& options, JobContext& context) {
   card->publish();
 }
 
-struct CardOptions {
-  Path model;
-  Path out;
-  bool overwrite = false;
-
-  void declare(Settings& settings) {
-    settings.add("model", model, "A model from `train`").positional();
-    settings.add("out", out, "The Markdown file to write; by default beside the model, as NAME.md");
-    settings.add("overwrite", overwrite, "Replace it if it exists");
-  }
-};
-
-void write_card(CardOptions& options, JobContext& context) {
-  if (options.out.empty()) options.out = Path(options.model).replace_extension(".md");
-  const std::string bytes = read_file(options.model);
-  std::string card;
-  try {
-    card = OnnxSession(bytes).metadata["card"];
-  } catch (const Error& error) {
-    throw FileError(options.model, "{}", error.what());
-  }
-  if (card.empty())
-    throw FileError(options.model, "has no card; `train` writes one into its models");
-  StagedOutput output(options.out, options.overwrite);
-  write_file(output.path(), card);
-  output.publish();
-  context.output.fact("card", options.out.string());
-}
-
-const JobRegistration<ShowSplitOptions> split_registration(
+const JobRegistration<ShowSplitOptions> registration(
     "split", "List which images `train` would learn from, validate on and test on", show_split);
-const JobRegistration<CardOptions> card_registration(
-    "card", "Write out a model's card, with that of its training data", write_card);
 
 }  // namespace
 }  // namespace fulmar

@@ -4,6 +4,7 @@
 
 #include "fulmar/formats/annotations/stored_annotations.h"
 #include "fulmar/formats/frames/stored_frames.h"
+#include "fulmar/imaging/still/pixels.h"
 #include "fulmar/jobs/find/looking.h"
 #include "fulmar/jobs/video/link_detections.h"
 #include "fulmar/store/crops.h"
@@ -94,7 +95,7 @@ void store_parts(Dataset& dataset, RowId id, cv::Point origin, const LookedAt& c
       mask = fill_polygons({{{x, y}, {x + width, y}, {x + width, y + height}, {x, y + height}}},
                            crop.pixels.size());
     }
-    for (PixelRun& run : mask) run = {run.y + origin.y, run.begin + origin.x, run.end + origin.x};
+    mask = shifted(std::move(mask), origin);
     std::erase_if(mask, [](const PixelRun& run) { return run.y < 0 || run.begin < 0; });
     parts.push_back({model.classes()[found.class_index].name, std::move(mask), found.score});
   }

@@ -5,8 +5,8 @@
 #include "fulmar/formats/frames/frame_file.h"
 #include "fulmar/formats/image_header.h"
 #include "fulmar/jobs/find/found_table.h"
-#include "fulmar/jobs/find/input_files.h"
 #include "fulmar/jobs/find/looking.h"
+#include "fulmar/jobs/input_files.h"
 #include "fulmar/jobs/process/sources.h"
 #include "fulmar/jobs/video/link_detections.h"
 #include "fulmar/store/crops.h"
@@ -31,7 +31,7 @@ struct Footage {
 };
 
 std::vector<Path> files_of(const Path& input) {
-  return input_files(input, "images or video", [&](const Path& file) {
+  return input_files({&input, 1}, "images or video", [&](const Path& file) {
     return (is_image_file(file) || is_frame_file(file) || is_video_file(file)) &&
            std::ranges::none_of(file.lexically_relative(input).parent_path(), is_mask_folder);
   });

@@ -1,17 +1,13 @@
 #include "fulmar/jobs/find/looking.h"
 
-#include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
-
-#include <opencv2/imgcodecs.hpp>
-#include <opencv2/imgproc.hpp>
-
 #include "fulmar/formats/annotations/stored_annotations.h"
 #include "fulmar/geometry/draw_annotations.h"
 #include "fulmar/geometry/regions.h"
 #include "fulmar/infer/images/feature_maps.h"
+#include "fulmar/jobs/in_order.h"
 #include "fulmar/store/crops.h"
 #include "fulmar/store/object_findings.h"
+#include "fulmar/store/pictures.h"
 #include "fulmar/store/sample_names.h"
 
 namespace fulmar {
@@ -55,11 +51,8 @@ void Looker::draw(const LookedAt& image, const std::string& name) const {
     if (image.found.size() > 60) caption.clear();  // They would hide the picture.
     draw_annotation(picture, *object, class_colour(object->class_index), caption, kind.skeleton);
   }
-  cv::cvtColor(picture, picture, cv::COLOR_RGB2BGR);
-  std::vector<uchar> bytes;
-  cv::imencode(".jpg", picture, bytes, {cv::IMWRITE_JPEG_QUALITY, 92});
   write_file(with_folders(drawings_->path() / (name + ".jpg")),
-             {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+             encode_jpeg(picture, /*quality=*/92));
 }
 
 void Looker::look_at(const ImageSeries& series, const std::function<void(LookedAt&)>& take) {
@@ -67,13 +60,10 @@ void Looker::look_at(const ImageSeries& series, const std::function<void(LookedA
   FindOptions options = run_.options.find;
   if (series.is_video && !options.min_score) options.min_score = min_score_ / 2;
   std::size_t next = 0;
-  const auto start = [&](tbb::flow_control& control) {
+  const auto start = [&]() -> std::optional<Task> {
     progress.throw_if_cancelled();
+    if (next == series.count) return std::nullopt;
     Task task{{next}};
-    if (next == series.count) {
-      control.stop();
-      return task;
-    }
     if (drawings_) task.drawing_name = names_.claim(drawing_name(series.name(next)));
     try {
       task.read = series.open(next++);
@@ -109,11 +99,7 @@ void Looker::look_at(const ImageSeries& series, const std::function<void(LookedA
     take(task.image);
     progress.update("Looking", task.image.index + 1, series.count);
   };
-  constexpr auto kInOrder = tbb::filter_mode::serial_in_order;
-  tbb::parallel_pipeline(2 * tbb::this_task_arena::max_concurrency(),
-                         tbb::make_filter<void, Task>(kInOrder, start) &
-                             tbb::make_filter<Task, Task>(tbb::filter_mode::parallel, work) &
-                             tbb::make_filter<Task, void>(kInOrder, end));
+  work_in_order(2, start, work, end);
 }
 
 void Looker::finish() {

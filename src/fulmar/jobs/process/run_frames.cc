@@ -1,10 +1,9 @@
 #include "fulmar/jobs/process/run_frames.h"
 
 #include <tbb/enumerable_thread_specific.h>
-#include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
 
 #include "fulmar/core/allocator.h"
+#include "fulmar/jobs/in_order.h"
 #include "fulmar/jobs/process/backgrounds.h"
 #include "fulmar/jobs/threads.h"
 
@@ -85,11 +84,8 @@ void run_takes(std::span<const PlannedFrames> samples, std::span<const SampleTak
   if (!has_more()) return;
   FrameList& first_list = samples[current->sample].list;
   const auto backgrounds = backgrounds_of(first_list, current->take, analyser.options(), progress);
-  const auto start = [&](tbb::flow_control& control) {
-    if (!has_more()) {
-      control.stop();
-      return Work();
-    }
+  const auto start = [&]() -> std::optional<Work> {
+    if (!has_more()) return std::nullopt;
     Work work{next++, *current};
     const auto& [list, plan] = samples[current->sample];
     const Take take = current->take;
@@ -115,11 +111,7 @@ void run_takes(std::span<const PlannedFrames> samples, std::span<const SampleTak
   const auto hand_over = [&](Done done) { finished(done.first, std::move(done.second)); };
   // Work on a reel carries its pixels, so less of it is kept waiting.
   const bool in_reel = first_list.frames()[next].page >= 0;
-  const int in_flight = tbb::this_task_arena::max_concurrency() * (in_reel ? 2 : 8);
-  tbb::parallel_pipeline(
-      in_flight, tbb::make_filter<void, Work>(tbb::filter_mode::serial_in_order, start) &
-                     tbb::make_filter<Work, Done>(tbb::filter_mode::parallel, work_on) &
-                     tbb::make_filter<Done, void>(tbb::filter_mode::serial_in_order, hand_over));
+  work_in_order(in_reel ? 2 : 8, start, work_on, hand_over);
 }
 
 }  // namespace

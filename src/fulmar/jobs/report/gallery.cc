@@ -1,9 +1,8 @@
 #include "fulmar/jobs/report/gallery.h"
 
-#include <opencv2/imgproc.hpp>
-
 #include "fulmar/jobs/report/page.h"
 #include "fulmar/store/crops.h"
+#include "fulmar/store/pictures.h"
 
 namespace fulmar {
 namespace {
@@ -15,12 +14,7 @@ constexpr double kLongestSidePx = 256;  // Larger crops lose detail, and are sti
 }  // namespace
 
 cv::Mat thumbnail(const Crop& crop, double longest_side_px) {
-  cv::Mat image = flat_fielded(crop);
-  if (const double scale = longest_side_px / std::max(image.cols, image.rows); scale < 1) {
-    cv::resize(image, image, {cvCeil(image.cols * scale), cvCeil(image.rows * scale)}, 0, 0,
-               cv::INTER_AREA);
-  }
-  return image;
+  return shrunk_to(flat_fielded(crop), longest_side_px);
 }
 
 void Gallery::offer(int label, const Dataset& dataset, const SelectedObject& object) {

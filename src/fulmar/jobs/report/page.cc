@@ -4,11 +4,10 @@
 #include <openssl/evp.h>
 
 #include <algorithm>
-#include <opencv2/imgcodecs.hpp>
 
 #include "fulmar/core/time.h"
 #include "fulmar/core/version.h"
-#include "fulmar/store/crops.h"
+#include "fulmar/store/pictures.h"
 
 namespace fulmar {
 namespace embedded {
@@ -87,12 +86,10 @@ std::string json_object(const std::map<std::string, std::string>& members) {
 }
 
 std::string image_url(const cv::Mat& image) {
-  std::vector<uchar> jpeg;
-  // Swapping red and blue is its own inverse.
-  cv::imencode(".jpg", from_opencv_order(image), jpeg,
-               {cv::IMWRITE_JPEG_QUALITY, 88, cv::IMWRITE_JPEG_OPTIMIZE, 1});
+  const std::string jpeg = encode_jpeg(image, /*quality=*/88);
   std::vector<uchar> base64(jpeg.size() / 3 * 4 + 5);
-  const int length = EVP_EncodeBlock(base64.data(), jpeg.data(), jpeg.size());
+  const int length =
+      EVP_EncodeBlock(base64.data(), reinterpret_cast<const uchar*>(jpeg.data()), jpeg.size());
   return "data:image/jpeg;base64," + std::string(base64.begin(), base64.begin() + length);
 }
 

@@ -85,17 +85,16 @@ void add_zernike(const Specimen& specimen, const cv::Mat1f& weights, double radi
 
 void describe_shape(const Specimen& specimen, DescriptorList& list) {
   const MeasuredTraits traits = measure_traits(specimen.mask, &specimen.crop);
-  const auto& [perimeter, feret_max, feret_min, convex_area, solidity, convexity, circularity,
-               mirror, half_turn] = traits.outline;
+  const OutlineTraits& outline = traits.outline;
   const Shape& shape = traits.shape;
   const BodyTraits& body = *traits.body;
   using Named = std::pair<const char*, double>;
   for (const auto& [name, length] : {Named{"esd", shape.esd_px()},
                                      {"major", shape.major_px},
                                      {"minor", shape.minor_px},
-                                     {"perimeter", perimeter},
-                                     {"feret_max", feret_max},
-                                     {"feret_min", feret_min},
+                                     {"perimeter", outline.perimeter_px},
+                                     {"feret_max", outline.feret_max_px},
+                                     {"feret_min", outline.feret_min_px},
                                      {"skeleton_length", body.skeleton_length_px},
                                      {"skeleton_width", body.skeleton_width_px},
                                      {"body_length", body.body_length_px},
@@ -104,19 +103,19 @@ void describe_shape(const Specimen& specimen, DescriptorList& list) {
   }
   for (const auto& [name, ratio] :
        {Named{"axis_ratio", shape.minor_px / shape.major_px},
-        {"feret_ratio", feret_min / feret_max},
+        {"feret_ratio", outline.feret_min_px / outline.feret_max_px},
         {"ellipse_fill", std::pow(shape.esd_px(), 2) / (shape.major_px * shape.minor_px)},
-        {"solidity", solidity},
-        {"convexity", convexity},
-        {"circularity", circularity},
-        {"mirror_symmetry", mirror},
-        {"half_turn_symmetry", half_turn},
+        {"solidity", outline.solidity},
+        {"convexity", outline.convexity},
+        {"circularity", outline.circularity},
+        {"mirror_symmetry", outline.mirror_symmetry},
+        {"half_turn_symmetry", outline.half_turn_symmetry},
         {"pieces", traits.pieces},
         {"holes", traits.holes},
         {"hole_share", traits.hole_area_px / shape.area_px},
         {"extensions", body.extensions},
         {"extension_share", body.extension_area_px / shape.area_px},
-        {"extension_reach", body.longest_extension_px / feret_max},
+        {"extension_reach", body.longest_extension_px / outline.feret_max_px},
         {"body_elongation", body.body_elongation},
         {"straightness", body.straightness}}) {
     list.add(ratio, "shape_{}", name);
