@@ -1,10 +1,17 @@
 """Datasets written straight into the documented schema, so that their numbers are known."""
 
+import contextlib
 import math
 import sqlite3
 from pathlib import Path
 
 SCHEMA = Path(__file__).resolve().parent.parent / "src/fulmar/store/schema.sql"
+
+
+def sql(dataset, statement, *values):
+    """Runs and commits one statement, and returns its rows."""
+    with contextlib.closing(sqlite3.connect(dataset)) as database, database:
+        return database.execute(statement, values).fetchall()
 
 
 class Builder:

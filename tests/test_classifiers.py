@@ -1,7 +1,6 @@
 """train, predict and evaluate, on drawn shapes and on real crops."""
 
 import shutil
-import sqlite3
 import sys
 
 import numpy as np
@@ -9,6 +8,7 @@ import onnx
 import pytest
 from conftest import ROOT
 from PIL import Image, ImageDraw
+from results_data import sql
 from sklearn import metrics
 
 SHAPES = ("disc", "ring", "rod")
@@ -168,12 +168,12 @@ def test_a_dataset_is_learnt_from_and_labelled(fulmar, shapes, model, tmp_path):
     assert fulmar.json("evaluate", dataset, "--model", model)["accuracy"] == 1
     assert fulmar.json("predict", dataset)["classified"] == 24
     assert fulmar.json("predict", dataset, "--model", model)["classified"] == 24
-    with sqlite3.connect(dataset) as connection:
-        agreeing = connection.execute(
-            "SELECT count(*) FROM objects o JOIN labels l ON l.object_id = o.id JOIN predictions p "
-            "ON (p.object_id, p.model_id, p.taxon_id) = (o.id, o.model_id, l.taxon_id)"
-        ).fetchone()
-    assert agreeing == (24,)
+    agreeing = sql(
+        dataset,
+        "SELECT count(*) FROM objects o JOIN labels l ON l.object_id = o.id JOIN predictions p "
+        "ON (p.object_id, p.model_id, p.taxon_id) = (o.id, o.model_id, l.taxon_id)",
+    )
+    assert agreeing == [(24,)]
 
 
 def test_the_bundled_model_names_real_crops(fulmar, data):

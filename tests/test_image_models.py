@@ -2,13 +2,13 @@
 
 import csv
 import json
-import sqlite3
 
 import numpy as np
 import onnx
 import pytest
 from PIL import Image, ImageDraw
 from pycocotools import mask as coco_mask
+from results_data import sql
 
 SIDE = 64
 COLOURS = {"urchin": (220, 40, 40), "sponge": (40, 60, 220)}
@@ -171,10 +171,7 @@ def test_a_dataset_gets_proposals_once_and_keeps_what_people_drew(
     assert [row["status"] for row in rows] == ["validated"] * 20
     assert sum(row["score"] != "" for row in rows) >= 17
     fulmar.run("predict", drawn, "--model", model, "--on", "crops")
-    with sqlite3.connect(drawn) as database:
-        assert database.execute(
-            "SELECT count(DISTINCT object_id) FROM object_parts"
-        ).fetchone() == (20,)
+    assert sql(drawn, "SELECT count(DISTINCT object_id) FROM object_parts") == [(20,)]
 
 
 def test_individuals_are_counted_in_a_series(fulmar, scenes, segmenter, tmp_path):

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import shutil
-import sqlite3
 import statistics
 import zipfile
 from collections import Counter
@@ -12,19 +11,13 @@ from collections import Counter
 import numpy as np
 import pytest
 from PIL import Image
+from results_data import sql
 
 V1, V2 = "IFCB5_2012_028_081515", "D20130526T095207_IFCB013"
 
 
-def query(dataset, sql):
-    connection = sqlite3.connect(dataset)
-    rows = connection.execute(sql).fetchall()
-    connection.close()
-    return rows
-
-
 def crops(dataset):
-    rows = query(dataset, "SELECT name, image FROM objects JOIN crops ON object_id = id")
+    rows = sql(dataset, "SELECT name, image FROM objects JOIN crops ON object_id = id")
     return {name: np.array(Image.open(io.BytesIO(image))) for name, image in rows}
 
 
@@ -66,7 +59,7 @@ def test_ifcb_pixels_and_volumes_equal_pyifcb(fulmar, data, load, out):
     samples = totals(fulmar, out)
     assert float(samples[V1]["volume_l"]) == pytest.approx(0.00339147e-3, rel=1e-6)
     assert float(samples[V2]["per_l"]) == pytest.approx(19 / 4.885059e-3, rel=1e-6)
-    assert query(out, "SELECT count(*) FROM samples WHERE volume_l IS NULL") == [(2,)]
+    assert sql(out, "SELECT count(*) FROM samples WHERE volume_l IS NULL") == [(2,)]
     assert load("ifcb")["objects"] == 0
 
 
@@ -101,12 +94,12 @@ def test_bead_runs_are_left_out(fulmar, data, load, out):
 def test_flowcam_masks_are_the_instruments_and_a_sheet_gives_the_volume(fulmar, load, out):
     assert load("flowcam", "--sizes", "mask")["crops"] == 506
     assert sum(column(fulmar, out, "area_px")) == 48013
-    assert query(out, "SELECT pixel_size_um, volume_l FROM samples") == [(1.813, None)]
+    assert sql(out, "SELECT pixel_size_um, volume_l FROM samples") == [(1.813, None)]
     means = (
         "SELECT avg(extra ->> 'abd_diameter'), avg(extra ->> 'esd_diameter') FROM object_details"
     )
-    assert query(out, means)[0] == pytest.approx((8.9578, 12.0935), abs=1e-4)
-    [(name,)] = query(out, "SELECT name FROM samples")
+    assert sql(out, means)[0] == pytest.approx((8.9578, 12.0935), abs=1e-4)
+    [(name,)] = sql(out, "SELECT name FROM samples")
     sheet = out.parent / "sheet.csv"
     sheet.write_text(f"Sample;Volume (mL);Dilution\n{name};0,5;4\n")
     for _ in range(2):
@@ -118,7 +111,7 @@ def test_planktoscope(fulmar, load, out):
     summary = load("planktoscope")
     assert (summary["objects"], summary["crops"], summary["problems"]) == (856, 856, 0)
     assert sum(column(fulmar, out, "area_px")) == 3279592
-    diameters = query(out, "SELECT extra ->> 'object_equivalent_diameter' FROM object_details")
+    diameters = sql(out, "SELECT extra ->> 'object_equivalent_diameter' FROM object_details")
     assert statistics.median(d for (d,) in diameters) == pytest.approx(57.053, abs=1e-3)
     [sample] = totals(fulmar, out).values()
     assert float(sample["per_l"]) == pytest.approx(411.4e3, abs=50)
@@ -130,14 +123,14 @@ def test_uvp6_in_a_zip_in_a_zip(fulmar, load, out):
     assert sum(column(fulmar, out, "area_px")) == 2341
     depths = column(fulmar, out, "depth_m")
     assert (min(depths), max(depths)) == (194.63, 255.44)
-    assert query(out, "SELECT latitude, longitude, pixel_size_um FROM samples") == [(43, 17, 73)]
+    assert sql(out, "SELECT latitude, longitude, pixel_size_um FROM samples") == [(43, 17, 73)]
     assert [path.name for path in out.parent.iterdir()] == [out.name]
 
 
 def test_zooprocess_tables(fulmar, load, out):
     load("zooscan/tables")
     sums = "SELECT count(*), sum(area_px) FROM objects GROUP BY sample_id"
-    assert query(out, sums) == [(439, 34836983), (862, 7008728), (1706, 4955279)]
+    assert sql(out, sums) == [(439, 34836983), (862, 7008728), (1706, 4955279)]
     haul = totals(fulmar, out)["apero2023_tha_bioness_006_st20_n_n7"]
     assert float(haul["per_l"]) == pytest.approx(439 * 2 / 124.5e3)
     assert float(haul["longitude"]) == pytest.approx(-22 - 29.66 / 60)
@@ -186,11 +179,11 @@ def test_zooscan_objects_by_table_and_by_threshold(fulmar, load, out):
 def test_ecotaxa_counts_and_a_second_import_adds_nothing(load, out, path, expected):
     summary = load(f"ecotaxa/{path}")
     assert {key: summary[key] for key in expected} == expected
-    assert query(out, "SELECT count(*) FROM samples WHERE volume_l = 999999e3") == [(0,)]
-    samples = query(out, "SELECT * FROM samples")
+    assert sql(out, "SELECT count(*) FROM samples WHERE volume_l = 999999e3") == [(0,)]
+    samples = sql(out, "SELECT * FROM samples")
     again = load(f"ecotaxa/{path}")
     assert [again[key] for key in ("objects", "crops", "labels", "predictions")] == [0] * 4
-    assert query(out, "SELECT * FROM samples") == samples
+    assert sql(out, "SELECT * FROM samples") == samples
 
 
 def test_ecotaxa_states_times_and_footers(fulmar, data, load, out):
@@ -228,4 +221,4 @@ def test_a_cast_attaches(fulmar, data, load, out):
     summary = fulmar.json("import", data("ocean/CTD_with_sigma_e00.cnv"), "--out", out)
     assert summary["logs_out_of_time"] == 1
     peak = "SELECT count(*), max(value) FROM readings WHERE quantity = 'chlorophyll_mg_m3'"
-    assert query(out, peak) == [(198, 3.7912)]  # One value is flagged.
+    assert sql(out, peak) == [(198, 3.7912)]  # One value is flagged.

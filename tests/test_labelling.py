@@ -3,12 +3,10 @@
 import collections
 import csv
 import shutil
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
-from results_data import Builder
+from results_data import Builder, sql
 
 KINDS = ("chaetognath_sagitta", "copepod_calanoid", "protist_other", "trichodesmium_puff")
 
@@ -104,8 +102,7 @@ def test_a_table_with_a_bad_row_stores_nothing(fulmar, dataset, tmp_path):
 
 def test_predictions_in_a_table_of_objects_do_not_become_labels(fulmar, dataset, tmp_path):
     fulmar.run("predict", dataset, "--threads", 1)
-    with closing(sqlite3.connect(dataset)) as database:
-        assert database.execute("SELECT count(*) FROM embeddings").fetchone() == (160,)
+    assert sql(dataset, "SELECT count(*) FROM embeddings") == [(160,)]
     (tmp_path / "t.csv").write_text(fulmar.run("table", dataset, "objects").stdout)
     assert fulmar.json("label", dataset, "--file", tmp_path / "t.csv")["changes"] == 0
 

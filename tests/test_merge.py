@@ -1,12 +1,11 @@
 """`--shard` and `merge`: many runs give the one run's dataset."""
 
-import contextlib
 import shutil
-import sqlite3
 
 import numpy as np
 import pytest
 from PIL import Image
+from results_data import sql
 from shard_data import CALIBRATION, assert_same, contents, lingering_frames
 
 
@@ -15,11 +14,6 @@ def sharded(fulmar, folder, count, *command):
     for part, shard in enumerate(shards, 1):
         fulmar.run(*command, "--shard", f"{part}/{count}", "--out", shard)
     return shards
-
-
-def sql(dataset, statement, *values):
-    with contextlib.closing(sqlite3.connect(dataset)) as database, database:
-        return database.execute(statement, values).fetchall()
 
 
 @pytest.fixture(scope="module")

@@ -4,22 +4,15 @@ import csv
 import io
 import re
 import shutil
-import sqlite3
 import zipfile
-from contextlib import closing
 
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from results_data import Builder
+from results_data import Builder, sql
 
 MARKUP = '<img src=x onerror="console.log(1)">'
-
-
-def sql(dataset, query):
-    with closing(sqlite3.connect(dataset)) as database:
-        return database.execute(query).fetchall()
 
 
 def tiles(tab):
