@@ -7,7 +7,10 @@ list(APPEND parts fulmar)
 if(FULMAR_TRAINING)
   list(APPEND parts fulmar-train)
 endif()
-set_target_properties(fulmar_library ${parts} PROPERTIES INSTALL_RPATH ${FULMAR_ORIGIN})
+# The same search path serves the build folder. To change it on installing, CMake would pad it with
+# empty entries, each of which tells the loader to look for libraries in the current folder.
+set_target_properties(fulmar_library ${parts} PROPERTIES INSTALL_RPATH ${FULMAR_ORIGIN}
+                      BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS ${parts} DESTINATION ${FULMAR_HOME})
 install(TARGETS fulmar_library EXPORT fulmar DESTINATION ${FULMAR_HOME} INCLUDES DESTINATION include)
 if(SKBUILD) # A wheel is for Python alone, and pip makes its command.

@@ -29,6 +29,13 @@ def test_the_installed_program_uses_only_its_own_parts(prefix, tmp_path):
     assert (prefix / "lib/fulmar/fulmar-train").exists()
 
 
+def test_no_library_is_looked_for_in_the_current_folder(prefix):
+    built = [*ROOT.glob("build/release/bin/*fulmar*"), *ROOT.glob("build/release/python/*/*.so")]
+    for file in [*built, *prefix.glob("lib/fulmar/*")]:
+        (path,) = re.findall(r"Library r(?:un)?path: \[(.*)\]", run("readelf", "-d", file))
+        assert all(entry.startswith(("/", "$ORIGIN")) for entry in path.split(":")), file
+
+
 def test_the_cpp_example_builds_with_find_package(prefix, fulmar, tmp_path):
     build = tmp_path / "build"
     run(
