@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 class Fulmar:
     """The built program, run as a user runs it."""
 
-    program = ROOT / "build/release/bin/fulmar"
+    program = Path(os.environ.get("FULMAR_PROGRAM", ROOT / "build/release/bin/fulmar"))
 
     def run(self, *arguments, status=0, **options):
         command = [self.program, *map(str, arguments)]
@@ -24,8 +24,8 @@ class Fulmar:
         assert result.returncode == status, result.stderr
         return result
 
-    def rows(self, *arguments):
-        return list(csv.DictReader(io.StringIO(self.run(*arguments).stdout)))
+    def rows(self, *arguments, **options):
+        return list(csv.DictReader(io.StringIO(self.run(*arguments, **options).stdout)))
 
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").stdout)

@@ -266,6 +266,10 @@ def test_a_full_disk_costs_raw_frames_then_crops_then_records_and_never_the_miss
     mission.await_steering()
     assert mission.stop()["phase"] == "return"
     assert "records are being lost" in mission.messages
+
+    mission.start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024)))
+    mission.await_steering()
+    assert mission.stop()["phase"] == "return"
     assert mission.query("PRAGMA integrity_check") == [("ok",)]
 
 

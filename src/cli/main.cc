@@ -9,6 +9,7 @@
 #include "fulmar/core/text.h"
 #include "fulmar/core/version.h"
 #include "fulmar/jobs/failed_check.h"
+#include "fulmar/jobs/perform.h"
 
 namespace fulmar {
 namespace {
@@ -92,7 +93,7 @@ int run(int argc, char** argv) {
     if (!command->parsed()) continue;
     TerminalOutput output(json, progress);
     try {
-      job->run(progress, output);
+      perform(*job, progress, output);
     } catch (const FailedCheck&) {
       output.finish();
       throw;

@@ -14,6 +14,7 @@
 #include "fulmar/core/time.h"
 #include "fulmar/core/user_folders.h"
 #include "fulmar/jobs/job_description.h"
+#include "fulmar/jobs/perform.h"
 #include "server/route.h"
 #include "server/sandbox.h"
 
@@ -155,14 +156,14 @@ void run(const Json& order, const ServedFolder& folder, const Progress& signals,
   assign_settings(job->settings, order["settings"], folder);
   const Path csv = order["csv"];
   if (csv.empty()) {
-    job->run(reporter, reporter);
+    perform(*job, reporter, reporter);
     return;
   }
   StagedOutput output(csv, false);
   std::ofstream stream(output.path());
   CsvWriter writer(stream);
   reporter.table = &writer;
-  job->run(reporter, reporter);
+  perform(*job, reporter, reporter);
   stream.close();
   if (!stream) throw FileError(csv, "cannot be written; is the disk full?");
   output.publish();

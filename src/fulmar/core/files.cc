@@ -1,13 +1,11 @@
 #include "fulmar/core/files.h"
 
 #include <dlfcn.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
-#include <sstream>
 
 #include "fulmar/core/digits.h"
 #include "fulmar/core/error.h"
@@ -19,11 +17,19 @@ namespace fs = std::filesystem;
 
 std::string read_file(const Path& file) {
   if (fs::is_directory(file)) throw FileError(file, "is a folder, not a file");
-  const std::ifstream stream(file, std::ios::binary);
+  std::ifstream stream(file, std::ios::binary);
   if (!stream) throw FileError(file, "cannot be read: {}", std::strerror(errno));
-  std::ostringstream bytes;
-  bytes << stream.rdbuf();
-  return std::move(bytes).str();
+  std::string bytes;
+  // One byte more than a plain file holds, to meet its end at once. A pipe has no size.
+  for (std::size_t wanted = fs::is_regular_file(file) ? fs::file_size(file) + 1 : 4096; stream;
+       wanted = bytes.size()) {
+    const std::size_t size = bytes.size();
+    bytes.resize(size + wanted);
+    stream.read(&bytes[size], static_cast<std::streamsize>(wanted));
+    bytes.resize(size + stream.gcount());
+  }
+  if (!stream.eof()) throw FileError(file, "cannot be read: {}", std::strerror(errno));
+  return bytes;
 }
 
 void write_file(const Path& file, std::string_view bytes) {
@@ -77,32 +83,6 @@ std::vector<Path> list_files(const Path& folder) {
   std::ranges::sort(files, natural_less, &Path::native);
   return files;
 }
-
-StagedOutput::StagedOutput(const Path& destination, bool overwrite)
-    : destination_(fs::weakly_canonical(fs::absolute(destination))) {
-  if (!destination_.has_filename()) destination_ = destination_.parent_path();
-  if (fs::is_directory(destination_)) {
-    if (!fs::is_empty(destination_)) {
-      throw FileError(destination, "is a folder that already holds files; choose another name");
-    }
-  } else if (fs::exists(destination_)) {
-    if (!fs::is_regular_file(destination_)) throw FileError(destination, "is not a plain file");
-    if (!overwrite) {
-      throw FileError(destination, "already exists; choose another name or add --overwrite");
-    }
-  }
-  fs::create_directories(destination_.parent_path());
-  // The name keeps its extension, by which some writers choose their format.
-  staged_ = destination_.parent_path() /
-            fmt::format(".part{}.{}", getpid(), destination_.filename().string());
-}
-
-StagedOutput::~StagedOutput() {
-  std::error_code ignored;
-  fs::remove_all(staged_, ignored);
-}
-
-void StagedOutput::publish() { fs::rename(staged_, destination_); }
 
 Path program_folder() {
   static const Path folder = [] {

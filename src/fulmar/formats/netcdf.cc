@@ -67,12 +67,15 @@ struct NetcdfObject::Handle {
   }
   Path path;
   int id = -1;
+  bool is_new = false;
 };
 
 const Path& NetcdfObject::path() const { return file_->path; }
 
 void NetcdfObject::check(int status) const {
-  if (status != NC_NOERR) throw FileError(path(), "{}", NC(strerror)(status));
+  if (status == NC_NOERR) return;
+  // HDF5 does not pass on why a write failed.
+  throw FileError(path(), "{}{}", NC(strerror)(status), file_->is_new ? "; is the disk full?" : "");
 }
 
 std::string NetcdfObject::text(const std::string& attribute) const {
@@ -328,6 +331,7 @@ void NetcdfFile::check_whole() const {
 
 NetcdfFile NetcdfFile::create(const Path& file) {
   NetcdfFile created(std::make_shared<Handle>(file), 0, NC_GLOBAL);
+  created.file_->is_new = true;
   const Path plain = std::filesystem::absolute(file).lexically_normal();
   created.check(NC(create)(plain.c_str(), NC_NETCDF4, &created.group_));
   created.file_->id = created.group_;

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "fulmar/core/error.h"
+#include "fulmar/store/taking_turns.h"
 
 namespace fulmar {
 namespace embedded {
@@ -16,7 +17,6 @@ namespace {
 constexpr int kFormatVersion = 1;
 constexpr std::string_view kApplicationTag = "FLMR";
 constexpr int kApplicationId = 0x464c4d52;
-constexpr int kBusyTimeoutMs = 60'000;
 
 FileError explained(const Path& file, const SQLite::Exception& error) {
   switch (error.getErrorCode()) {
@@ -28,9 +28,47 @@ FileError explained(const Path& file, const SQLite::Exception& error) {
       return FileError(file, "is not a fulmar dataset");
     case SQLITE_BUSY:
       return FileError(file, "another program is writing to it");
+    case SQLITE_CORRUPT:
+      return FileError(
+          file,
+          "is damaged or cut short; if it is a copy, copy it again while no program has it open");
     default:
       return FileError(file, "{}", error.what());
   }
+}
+
+std::unique_ptr<SQLite::Database> connect(const std::string& name, int flags) {
+  auto database = std::make_unique<SQLite::Database>(name, flags | SQLite::OPEN_NOMUTEX);
+  sqlite3_busy_handler(database->getHandle(), wait_for_turn, PatientTurns::listener());
+  return database;
+}
+
+// The log's index is the file NAME-shm. Where a full disk cannot hold it, SQLite keeps the index in
+// memory for a reader that promises not to write that file.
+std::unique_ptr<SQLite::Database> connect_without_room(const Path& file) {
+  for (const char* side : {"-wal", "-shm"})
+    std::ofstream(Path(file) += side, std::ios::app).close();
+  std::string address = "file:";
+  for (const unsigned char byte : file.native()) address += fmt::format("%{:02x}", byte);
+  return connect(address + "?readonly_shm=1", SQLite::OPEN_READONLY | SQLite::OPEN_URI);
+}
+
+bool lacks_room_for_index(SQLite::Database& database) {
+  if (database.tryExec("PRAGMA schema_version") == SQLITE_OK) return false;
+  const int cause = database.getExtendedErrorCode();
+  return cause == SQLITE_IOERR_SHMOPEN || cause == SQLITE_IOERR_SHMSIZE;
+}
+
+// This needs the file to itself. It lets go between attempts, so that readers and a second writer
+// are not shut out meanwhile. On a full disk it is left undone, and the first write says why.
+void start_log(SQLite::Database& database) {
+  sqlite3_busy_handler(database.getHandle(), nullptr, nullptr);
+  for (int attempts = 0; database.tryExec("PRAGMA journal_mode = WAL") == SQLITE_BUSY; ++attempts) {
+    if (wait_for_turn(PatientTurns::listener(), attempts) == 0) {
+      throw SQLite::Exception("busy", SQLITE_BUSY);
+    }
+  }
+  sqlite3_busy_handler(database.getHandle(), wait_for_turn, PatientTurns::listener());
 }
 
 }  // namespace
@@ -95,12 +133,15 @@ Dataset::Dataset(Path file, Access access)
   try {
     // Readers ask for write access too, so that they can tidy up after a writer that was killed.
     // SQLite opens a write-protected file for reading.
-    database_ = std::make_unique<SQLite::Database>(
-        absolute.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX,
-        kBusyTimeoutMs);
+    database_ = connect(absolute, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+    if (!writing_ && lacks_room_for_index(*database_)) {
+      database_.reset();
+      database_ = connect_without_room(absolute);
+    }
     check_or_create(access);
-    database_->exec(writing_ ? "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                               "PRAGMA foreign_keys = ON; PRAGMA cache_size = -16000"
+    if (writing_) start_log(*database_);
+    database_->exec(writing_ ? "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+                               "PRAGMA cache_size = -16000"
                              : "PRAGMA query_only = ON");
   } catch (const SQLite::Exception& error) {
     throw explained(file_, error);
@@ -127,10 +168,10 @@ void Dataset::check_or_create(Access access) {
 
 Dataset::~Dataset() {
   statements_.clear();
-  if (!writing_) return;
   // Out of WAL mode the file opens from read-only media too. This fails harmlessly if others have
-  // it open.
-  database_->tryExec("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE");
+  // it open, and then falls to the last of them, who may be a reader.
+  database_->tryExec(
+      "PRAGMA busy_timeout = 0; PRAGMA query_only = OFF; PRAGMA journal_mode = DELETE");
 }
 
 RowId Dataset::last_insert_id() const { return database_->getLastInsertRowid(); }
@@ -138,7 +179,16 @@ RowId Dataset::last_insert_id() const { return database_->getLastInsertRowid(); 
 bool is_dataset(const Path& file) {
   constexpr int kApplicationIdOffset = 68;
   std::string header(kApplicationIdOffset + kApplicationTag.size(), '\0');
-  std::ifstream(file, std::ios::binary).read(header.data(), std::ssize(header));
+  // Through SQLite: closing a handle of our own would drop the locks of this program's Datasets.
+  sqlite3* database = nullptr;
+  sqlite3_file* opened = nullptr;
+  if (std::filesystem::is_regular_file(file) &&
+      sqlite3_open_v2(std::filesystem::absolute(file).c_str(), &database, SQLITE_OPEN_READONLY,
+                      nullptr) == SQLITE_OK) {
+    sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&opened));
+    opened->pMethods->xRead(opened, header.data(), static_cast<int>(header.size()), 0);
+  }
+  sqlite3_close(database);
   return header.starts_with("SQLite format 3") && header.ends_with(kApplicationTag);
 }
 

@@ -1,15 +1,12 @@
 #include "fulmar/store/staged_dataset.h"
 
-#include "fulmar/core/error.h"
+#include "fulmar/store/side_files.h"
 
 namespace fulmar {
 
 StagedDataset::StagedDataset(const Path& destination, bool overwrite)
     : output_(destination, overwrite) {
-  // SQLite would replay the old file's log into the new one.
-  if (exists(Path(destination.native() + "-wal"))) {
-    throw FileError(destination, "is open in another program, or was left open by one");
-  }
+  clear_side_files(destination);
   dataset_.emplace(output_.path(), Dataset::Access::kCreate);
   // Nobody sees the file before it is whole, so a log on disk would only write it all twice.
   dataset_->execute("PRAGMA journal_mode = MEMORY");

@@ -11,6 +11,7 @@
 #include "fulmar/formats/image_header.h"
 #include "fulmar/formats/labelled_crops.h"
 #include "fulmar/formats/table_reader.h"
+#include "fulmar/formats/workbook.h"
 #include "fulmar/geometry/regions.h"
 #include "fulmar/store/crops.h"
 #include "fulmar/store/rows.h"
@@ -126,7 +127,8 @@ const std::vector<std::string_view> kFileColumns = {
     "file", "filename", "file_name", "image", "image_name", "img_file_name", "path", "crop"};
 
 TableReader open_table(const Path& file) {
-  return TableReader(file, {.expected = {kFileColumns.begin(), kFileColumns.end()}});
+  return TableReader(table_in_file_or_workbook(file),
+                     {.expected = {kFileColumns.begin(), kFileColumns.end()}});
 }
 
 std::vector<Path> tables_of_files(const AnnotationSource& source) {

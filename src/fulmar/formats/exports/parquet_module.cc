@@ -6,6 +6,7 @@
 
 #include <cmath>
 
+#include "fulmar/core/error.h"
 #include "fulmar/formats/exports/typed_table.h"
 
 namespace fulmar {
@@ -67,9 +68,7 @@ void write_column(parquet::ColumnWriter* writer, const TypedColumn& column) {
   }
 }
 
-}  // namespace
-
-void fulmar_write_parquet(const Path& file, const RowBatches& batches) {
+void write_batches(const Path& file, const RowBatches& batches) {
   PARQUET_ASSIGN_OR_THROW(const auto stream, arrow::io::FileOutputStream::Open(file));
   std::unique_ptr<parquet::ParquetFileWriter> writer;
   batches([&](const std::vector<TypedColumn>& columns) {
@@ -92,6 +91,16 @@ void fulmar_write_parquet(const Path& file, const RowBatches& batches) {
   });
   writer->Close();
   PARQUET_THROW_NOT_OK(stream->Close());
+}
+
+}  // namespace
+
+void fulmar_write_parquet(const Path& file, const RowBatches& batches) {
+  try {
+    write_batches(file, batches);
+  } catch (const parquet::ParquetException& error) {
+    throw FileError(file, "cannot be written: {}", error.what());
+  }
 }
 
 }  // namespace fulmar

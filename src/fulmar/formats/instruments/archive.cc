@@ -74,8 +74,12 @@ void unpack(const Path& file, const Path& folder, std::int64_t& bytes_left, Prog
       out.write(buffer.data(), size);
     }
     out.close();
-    if (!out)
-      throw FileError(file, "{:.200} cannot be unpacked: {}", inner.string(), std::strerror(errno));
+    if (out) continue;
+    // No FileError, which an import would take for a fault of this archive alone and pass over.
+    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG) {
+      throw Error("{}: cannot be unpacked: {}", file.string(), std::strerror(errno));
+    }
+    throw FileError(file, "{:.200} cannot be unpacked: {}", inner.string(), std::strerror(errno));
   }
 }
 

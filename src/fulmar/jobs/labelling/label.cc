@@ -111,10 +111,11 @@ void label(LabelOptions& options, JobContext& context) {
   if (!options.file.empty() && !options.edit.label.empty()) {
     throw UsageError("--label does not go with --file, whose table names the labels");
   }
+  // First, as a pipe may come from a command that is still reading the dataset.
+  const TableSource table = options.file.empty() ? TableSource() : table_in_file(options.file);
   Dataset dataset(options.dataset, Dataset::Access::kWrite);
-  const LabelSheet sheet = options.file.empty()
-                               ? from_flags(dataset, options, has_status)
-                               : read_label_sheet(dataset, table_in_file(options.file));
+  const LabelSheet sheet = options.file.empty() ? from_flags(dataset, options, has_status)
+                                                : read_label_sheet(dataset, table);
   const RowId last_taxon = dataset.value<RowId>("SELECT max(id) FROM taxa").value_or(0);
   report(apply_edits(dataset, options.who(), sheet.labels, sheet.tags), context.output);
   if (!options.file.empty()) context.output.fact("rows_left_empty", sheet.empty_rows);

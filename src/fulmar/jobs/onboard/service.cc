@@ -8,6 +8,7 @@
 #include "fulmar/jobs/onboard/frame_desk.h"
 #include "fulmar/jobs/onboard/imc_link.h"
 #include "fulmar/jobs/onboard/systemd.h"
+#include "fulmar/store/side_files.h"
 
 namespace fulmar {
 namespace {
@@ -73,6 +74,7 @@ class AutopilotLink {
 // Staged, so that a crash now leaves either a whole dataset or none.
 void create_dataset(const OnboardOptions& options) {
   StagedOutput staged(options.out, false);
+  clear_side_files(options.out);
   {
     Dataset dataset(staged.path(), Dataset::Access::kCreate);
     SampleRecord sample{.name = options.out.stem(),
@@ -85,6 +87,22 @@ void create_dataset(const OnboardOptions& options) {
     save_sample(dataset, sample);
   }
   staged.publish();
+}
+
+// On a disk that is quite full, deletes the few raw frames that let the dataset be written again.
+// They are those that the DiskKeeper would delete next.
+void make_room_to_open(const OnboardOptions& options) {
+  constexpr std::uintmax_t kNeededBytes = 1 << 20;
+  if (std::filesystem::space(options.out).available >= kNeededBytes) return;
+  const Dataset dataset(options.out);
+  std::uintmax_t freed = 0;
+  for (Query query(dataset, "SELECT file, size_bytes FROM raw_frames ORDER BY rank DESC");
+       freed < kNeededBytes && query.next();) {
+    std::error_code already_gone;
+    if (std::filesystem::remove(options.frames / query.get<std::string>(), already_gone)) {
+      freed += query.get<std::uintmax_t>();
+    }
+  }
 }
 
 struct Tally {
@@ -151,6 +169,7 @@ void run_service(OnboardOptions& options, JobContext& context) {
     create_dataset(options);
   }
   const FileLock lock(options.out, FileLock::IfHeld::kFail);
+  make_room_to_open(options);
   Dataset dataset(options.out, Dataset::Access::kWrite);
   const SampleRecord sample = mission_sample(dataset, options);
   SavedMission saved = read_saved_mission(dataset);
