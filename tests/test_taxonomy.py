@@ -70,6 +70,18 @@ def test_a_worms_match_builds_the_tree_and_results_follow_it(fulmar, dataset, tm
     assert fulmar.json("taxonomy", "match", dataset, file)["changes"] == 0
 
 
+def test_a_loaded_table_may_use_any_letter_case(fulmar, dataset, tmp_path):
+    before = set(tree(fulmar, dataset))
+    (tmp_path / "tree.csv").write_text(
+        "name,parent\nBUBBLE,Dead\ndetritus,Detritus\nDetritus,DEAD\n"
+    )
+    fulmar.run("taxonomy", "load", dataset, tmp_path / "tree.csv")
+    taxa = tree(fulmar, dataset)
+    assert set(taxa) - before == {"Dead", "Detritus"}
+    assert taxa["bubble"]["lineage"] == "Dead>bubble"
+    assert taxa["detritus"]["lineage"] == "Dead>Detritus>detritus"
+
+
 def test_renaming_and_merging_keep_old_names_and_can_be_undone(fulmar, dataset):
     fulmar.run("taxonomy", "rename", dataset, "bubble", "gas", "--person", "A. Person")
     fulmar.run("taxonomy", "merge", dataset, "gas", "detritus", "--into", "not living")

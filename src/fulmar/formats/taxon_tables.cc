@@ -1,8 +1,10 @@
 #include "fulmar/formats/taxon_tables.h"
 
 #include <algorithm>
+#include <set>
 
 #include "fulmar/core/text.h"
+#include "fulmar/formats/labelled_crops.h"
 #include "fulmar/formats/workbook.h"
 
 namespace fulmar {
@@ -121,8 +123,9 @@ void place_all(const std::vector<Match>& matches, TaxonomyEditor& editor) {
 }  // namespace
 
 std::int64_t load_taxon_table(const Path& file, TaxonomyEditor& editor) {
-  TableReader table(table_in_file_or_workbook(file),
-                    {.expected = {"name", "label", "parent", "rank", "aphia_id"}});
+  const TableSource source = table_in_file_or_workbook(file);
+  const TableOptions options{.expected = {"name", "label", "parent", "rank", "aphia_id"}};
+  TableReader table(source, options);
   const Column name = table.require({"name", "label", "taxon", "class"});
   const Column parent = table.find({"parent"});
   const Column rank = table.find({"rank"});
@@ -132,7 +135,18 @@ std::int64_t load_taxon_table(const Path& file, TaxonomyEditor& editor) {
   if (!parent && !rank && !aphia_id && !other_ids && !merge_into) {
     throw FileError(file, "has no column parent, rank, aphia_id, other_ids or merge_into");
   }
-  const auto taxon_in = [&](Column column) { return editor.add(table.text(column)).id; };
+  std::set<std::string> listed;
+  for (TableReader rows(source, options); rows.next();) listed.emplace(rows.text(name));
+  // Another letter case names the same taxon, unless the table tells the two apart: by a row for
+  // each, or by relating them in one row, as in copepoda,Copepoda.
+  const auto taxon_in = [&](Column column) {
+    const std::string text(table.text(column));
+    const auto twin = editor.find(text);
+    const bool is_same = twin && class_key(twin->name) == class_key(text) &&
+                         !(listed.contains(twin->name) && listed.contains(text)) &&
+                         (column == name || class_key(text) != class_key(table.text(name)));
+    return is_same ? twin->id : editor.add(text).id;
+  };
   std::map<std::string, std::size_t> lines;
   while (table.next()) {
     const auto [first, is_new] = lines.emplace(table.text(name), table.line());
@@ -140,7 +154,8 @@ std::int64_t load_taxon_table(const Path& file, TaxonomyEditor& editor) {
     const std::string aphia = id_in(table, aphia_id);
     try {
       const RowId id = taxon_in(name);
-      if (editor.at(id).name != table.text(name)) continue;  // Merged since the table was made.
+      // Merged since the table was made.
+      if (class_key(editor.at(id).name) != class_key(table.text(name))) continue;
       if (!filled(table, parent).empty()) editor.set_parent(id, taxon_in(parent));
       if (!filled(table, rank).empty()) editor.set_rank(id, table.text(rank));
       if (!aphia.empty()) editor.set_outside_id(id, "aphia", aphia);

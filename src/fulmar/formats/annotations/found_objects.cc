@@ -14,11 +14,23 @@
 namespace fulmar {
 namespace {
 
+TableReader open_table(const Path& file) {
+  return TableReader(file,
+                     {.expected = {"file", "id", "best_label", "label", "score", "x_px", "y_px"}});
+}
+
+// A column of remarks does not.
+bool holds_a_number(const Path& file, std::size_t column) {
+  for (TableReader table = open_table(file); table.next();) {
+    if (table.number_if_any(column)) return true;
+  }
+  return false;
+}
+
 // The columns of a table of found objects.
 class FoundTable {
  public:
-  explicit FoundTable(const Path& file)
-      : table_(file, {.expected = {"file", "id", "best_label", "label", "score", "x_px", "y_px"}}) {
+  explicit FoundTable(const Path& file) : table_(open_table(file)) {
     for (std::size_t column = 0; column < table_.names().size(); ++column) {
       const std::string& name = table_.names()[column];
       const std::string key = column_key(name);
@@ -29,7 +41,7 @@ class FoundTable {
       const Value value{name, column, table_.find({name + "_low"}), table_.find({name + "_high"})};
       const bool is_plain = !label_ && !box_[0] && column != file_ && column != score_ &&
                             !key.empty() && !key.ends_with("_low") && !key.ends_with("_high");
-      if (value.low || is_plain) values_.push_back(value);
+      if (value.low || (is_plain && holds_a_number(file, column))) values_.push_back(value);
     }
   }
 

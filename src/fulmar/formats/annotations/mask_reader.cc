@@ -4,6 +4,7 @@
 
 #include "fulmar/core/text.h"
 #include "fulmar/formats/annotations/readers.h"
+#include "fulmar/formats/labelled_crops.h"
 #include "fulmar/formats/table_reader.h"
 #include "fulmar/geometry/regions.h"
 #include "fulmar/store/crops.h"
@@ -98,10 +99,11 @@ Legend read_legend(const AnnotationSource& source) {
       for (const std::string& line : read_lines(file)) {  // name:red,green,blue::
         const auto fields = split(line, ':');
         const auto colour = split(fields.size() > 1 ? fields[1] : "", ',');
-        if (line.starts_with('#') || colour.size() != 3) continue;
+        if (line.starts_with('#')) continue;
         const auto level = [&](int channel) {
-          return static_cast<int>(
-              std::clamp(parse_number(colour[channel]).value_or(0), 0.0, 255.0));
+          const auto number = colour.size() == 3 ? parse_number(colour[channel]) : std::nullopt;
+          if (!fields[0].empty() && number >= 0 && number <= 255) return static_cast<int>(*number);
+          throw FileError(file, "\"{:.60}\" is not name:red,green,blue", line);
         };
         legend.classes[value_of(level(0), level(1), level(2))] = fields[0];
       }
@@ -110,9 +112,14 @@ Legend read_legend(const AnnotationSource& source) {
       const Column mask = table.require({"mask"});
       const Column value = table.require({"value"});
       const Column label = table.require({"label"});
+      std::map<std::string, std::string> first_spellings;
       while (table.next()) {
+        const std::string_view typed = table.text(label);
+        const auto level = table.integer(value);
+        if (!level || typed.empty()) throw table.error("it needs a value and a label");
         const Path mask_file = file.parent_path() / portable_path(table.text(mask));
-        legend.objects[{mask_file, table.integer(value).value_or(0)}] = table.text(label);
+        legend.objects[{mask_file, *level}] =
+            first_spellings.try_emplace(class_key(typed), typed).first->second;
       }
     }
   }
