@@ -37,7 +37,11 @@ TableSource table_in_file_or_workbook(const Path& file) {
   const StagedOutput folder(std::filesystem::temp_directory_path() / "fulmar-workbook", true);
   std::int64_t bytes_left = kMostBytes;
   Progress silent;
-  unpack(file, folder.path(), bytes_left, silent);
+  try {
+    unpack(file, folder.path(), bytes_left, silent);
+  } catch (const FileError&) {
+    throw FileError(file, "is no workbook, is damaged, or holds over 100 MB; save it as CSV");
+  }
   pugi::xml_document sheet;
   pugi::xml_document strings;
   if (!sheet.load_file((folder.path() / "xl/worksheets/sheet1.xml").c_str())) {

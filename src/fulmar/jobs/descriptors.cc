@@ -4,6 +4,7 @@
 
 #include <opencv2/core/utility.hpp>
 
+#include "fulmar/formats/crop_limit.h"
 #include "fulmar/formats/labelled_crops.h"
 #include "fulmar/jobs/in_order.h"
 #include "fulmar/jobs/job.h"
@@ -63,6 +64,7 @@ std::vector<DescribedRow> list_rows(const Path& input, const Dataset* dataset) {
 void describe(DescribedRow& row, std::span<const std::string> families) {
   if (row.object_id == 0 && !row.crop) row.crop = {read_crop_file(row.name)};
   if (!row.crop) throw Error("it has no crop");
+  refuse_huge_crop(row.crop->pixels);
   const cv::Rect window(row.crop->origin, row.crop->pixels.size());
   if (row.mask.empty() || (bounds(row.mask) & window).empty()) {
     const DescribedPicture described = describe_picture(flat_fielded(*row.crop), families);

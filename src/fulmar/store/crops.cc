@@ -60,6 +60,7 @@ cv::Mat decode_image(std::string_view bytes) {
                                      static_cast<int>(bytes.size())),
                      cv::IMREAD_ANYCOLOR | cv::IMREAD_ANYDEPTH | cv::IMREAD_IGNORE_ORIENTATION);
   } catch (const cv::Exception& error) {
+    if (error.func == "validateInputImageSize") throw Error("it has more pixels than can be read");
     throw Error("the image cannot be decoded: {}", error.err);
   }
   if (decoded.empty()) throw Error("it is not an image, or it is damaged or cut short");

@@ -124,7 +124,12 @@ class AnnotationImport {
       if (!query.get<bool>()) known.emplace(geometry_of(box, read_details(dataset_, id)), id);
     }
     for (const Annotation& object : image.objects) {
-      const ObjectDetails details = details_of(object, image.size);
+      ObjectDetails details;
+      try {
+        details = details_of(object, image.size);
+      } catch (const Error& error) {
+        throw FileError(image.label_file, "in {}, {}", image.name, error.what());
+      }
       const std::string geometry = known.empty() ? "" : geometry_of(object.box, details);
       if (const auto same = known.lower_bound(geometry);
           same != known.end() && same->first == geometry) {

@@ -1,5 +1,6 @@
 #include "fulmar/formats/annotations/yolo_description.h"
 
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
 #include "fulmar/core/text.h"
@@ -66,6 +67,8 @@ YoloDescription read_description(const Path& file) {
         description.splits.emplace_back(split_in_name(key), place);
       }
     }
+  } catch (const YAML::DeepRecursion&) {
+    throw FileError(file, "is nested too deep");
   } catch (const YAML::Exception& error) {
     throw FileError(file, "line {}: {}", error.mark.line + 1, error.msg);
   }

@@ -36,6 +36,12 @@ std::string read_array_header(std::istream& stream) {
   return read_bytes(stream, length);
 }
 
+std::int64_t checked_pixels(int rows, int columns) {
+  const std::int64_t pixels = std::int64_t{rows} * columns;
+  if (pixels > 0 && pixels <= kMostFramePixels) return pixels;
+  throw Error("it has {} x {} pixels, and a frame has 1 to {}", columns, rows, kMostFramePixels);
+}
+
 void read_array(const Path& file, cv::Mat& frame) {
   static const std::regex element(R"('descr': *'[|<=]u([12])')");
   static const std::regex shape(R"('shape': *\((\d{1,6})L?, *(\d{1,6})L?(?:, *([13])L?)?,? *\))");
@@ -53,10 +59,7 @@ void read_array(const Path& file, cv::Mat& frame) {
   const int rows = std::stoi(match[1]);
   const int columns = std::stoi(match[2]);
   const int channels = match[3] == "3" ? 3 : 1;
-  const std::int64_t pixels = std::int64_t{rows} * columns;
-  if (pixels == 0 || pixels > kMostFramePixels) {
-    throw Error("it has {} x {} pixels, and a frame has 1 to {}", columns, rows, kMostFramePixels);
-  }
+  const std::int64_t pixels = checked_pixels(rows, columns);
   const std::int64_t wanted = pixels * channels * CV_ELEM_SIZE1(depth);
   const auto present = static_cast<std::int64_t>(std::filesystem::file_size(file)) - stream.tellg();
   if (present < wanted) throw Error("it is cut short: {} of {} bytes of pixels", present, wanted);
@@ -86,7 +89,9 @@ void read_frame_file(const Path& file, cv::Mat& frame) {
   const std::string extension = extension_of(file);
   try {
     if (std::ranges::count(kArrayExtensions, extension) == 0) {
-      frame = decode_image(read_file(file));
+      const cv::Mat decoded = decode_image(read_file(file));
+      checked_pixels(decoded.rows, decoded.cols);
+      frame = decoded;
     } else if (extension != ".bsilc") {
       read_array(file, frame);
     } else {

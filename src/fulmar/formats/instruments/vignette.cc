@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <opencv2/imgproc.hpp>
 
+#include "fulmar/formats/crop_limit.h"
 #include "fulmar/formats/instruments/ifcb_outline.h"
 #include "fulmar/geometry/regions.h"
 #include "fulmar/imaging/light.h"
@@ -118,6 +119,7 @@ int scale_footer_rows(const cv::Mat& pixels) {
 
 MeasuredVignette measure_vignette(Vignette vignette) {
   cv::Mat pixels = vignette.pixels.empty() ? decode_image(vignette.bytes) : vignette.pixels;
+  refuse_huge_crop(pixels);
   if (const int footer = vignette.may_have_footer ? scale_footer_rows(pixels) : 0) {
     pixels = pixels.rowRange(0, pixels.rows - footer).clone();
     vignette.bytes.clear();

@@ -1,6 +1,7 @@
 #include "fulmar/formats/table/records.h"
 
 #include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -13,29 +14,12 @@ namespace {
 constexpr std::size_t kChunkBytes = 1 << 17;
 constexpr std::size_t kLookAheadBytes = 1 << 14;
 constexpr std::size_t kMaxRecordBytes = 1 << 24;
+constexpr std::size_t kMostColumns = 100'000;
 
 bool is_ascii(std::string_view text) {
   unsigned char bits = 0;
   for (const char byte : text) bits |= byte;
   return bits < 0x80;
-}
-
-bool is_utf8(std::string_view text) {
-  for (std::size_t at = 0; at < text.size();) {
-    const unsigned char lead = text[at++];
-    if (lead < 0x80) continue;
-    if (lead < 0xc2 || lead > 0xf4) return false;
-    // The second byte's range rules out overlong forms, surrogates and values past U+10FFFF.
-    int low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-    int high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-    for (int more = lead < 0xe0 ? 1 : lead < 0xf0 ? 2 : 3; more > 0; --more) {
-      const int byte = at < text.size() ? static_cast<unsigned char>(text[at++]) : 0;
-      if (byte < low || byte > high) return false;
-      low = 0x80;
-      high = 0xbf;
-    }
-  }
-  return true;
 }
 
 // Fixed-width exports pad with NULs, so those go too.
@@ -58,13 +42,14 @@ std::string replaced(std::string_view text, std::string_view from, std::string_v
 }  // namespace
 
 std::string as_utf8(std::string_view text) {
-  if (is_utf8(text)) return std::string(text);
-  std::string utf8;
-  for (const unsigned char byte : text) {
-    if (byte >= 0x80) utf8 += static_cast<char>(0xc0 | byte >> 6);
-    utf8 += static_cast<char>(byte >= 0x80 ? byte & 0xbf : byte);
+  namespace conv = boost::locale::conv;
+  try {
+    return conv::utf_to_utf<char>(text.data(), text.data() + text.size(), conv::stop);
+  } catch (const conv::conversion_error&) {
+    std::u32string letters;  // Latin-1's bytes are Unicode's first 256 letters.
+    for (const unsigned char byte : text) letters += byte;
+    return conv::utf_to_utf<char>(letters);
   }
-  return utf8;
 }
 
 TableSource table_in_bytes(Path name, std::string bytes) {
@@ -116,7 +101,7 @@ void RecordScanner::refill() {
     throw FileError(name_, "line {}: the row is longer than 16 MB; is a quote left open?",
                     next_line_);
   }
-  buffer_.resize(size + std::max(size, kChunkBytes));
+  buffer_.resize(std::min(size + std::max(size, kChunkBytes), kMaxRecordBytes + 1));
   while (!exhausted_ && size < buffer_.size()) {
     const std::size_t count = read_(std::span(buffer_).subspan(size));
     exhausted_ = count == 0;
@@ -190,6 +175,9 @@ bool RecordScanner::split_record() {
       if (separator != ' ' || cursor != first) cells_.push_back(trimmed(first, cursor));
     }
     if (cursor == end || *cursor == '\n' || *cursor == '\r') break;
+    if (cells_.size() == kMostColumns && separator != ' ') {  // Blanks part an outline's numbers.
+      throw FileError(name_, "line {}: the row has more than {} columns", line_, kMostColumns);
+    }
   }
   if (end - cursor < 2 && !exhausted_) return false;
   if (cursor != end) cursor += cursor[0] == '\r' && cursor[1] == '\n' ? 2 : 1;
