@@ -21,7 +21,13 @@ from conftest import ROOT
 
 ROUNDS = int(os.environ.get("FULMAR_FUZZ_SCALE", 1))
 SMALL_DISK = os.environ.get("FULMAR_SMALL_DISK")
-FORMATS = {"ecotaxa": ".zip", "dwca": ".zip", "netcdf": ".nc", "parquet": ".parquet", "stats": ".csv"}
+FORMATS = {
+    "ecotaxa": ".zip",
+    "dwca": ".zip",
+    "netcdf": ".nc",
+    "parquet": ".parquet",
+    "stats": ".csv",
+}
 FORMATS |= dict.fromkeys(["folders", "ifdo", "coco", "yolo", "voc", "masks"], "")
 CALIBRATION = "--pixel-size 27.5 --path-length 30"
 
@@ -82,7 +88,7 @@ def inputs(fulmar, tmp_path_factory):
     run("export dive.fulmar --format folders --status validated --out crops")
     run("export dive.fulmar --format ecotaxa --out ecotaxa.zip")
     run("import crops --out crops.fulmar")
-    run("simulate mission --hours 2 --out mission.fulmar")
+    run("simulate mission --hours 1 --survey-hours 0.9 --out mission.fulmar")
     return folder
 
 
@@ -159,13 +165,15 @@ class Trial:
         now = contents(self.folder)
         return now.keys() == self.after.keys() and all(alike(now[n], self.after[n]) for n in now)
 
-    def check_and_finish(self):
-        if self.is_done():
-            return
+    def check(self):
         now = contents(self.folder)
         assert now["dive.fulmar"]["labels"] >= self.before["dive.fulmar"]["labels"]
         if self.name in WHOLE_OR_NOTHING:
-            assert now == self.before
+            assert now == self.before or self.is_done()
+
+    def run_again(self):
+        if self.is_done():
+            return
         self.finish()
         assert self.is_done()
         assert {file.name for file in self.folder.iterdir()} == {
@@ -173,7 +181,9 @@ class Trial:
         }
 
     def kill(self):
-        self.reset()
+        """Meets whatever the full disk left."""
+        if self.is_done():
+            self.reset()
         process = self.start(start_new_session=True)
         with suppress(subprocess.TimeoutExpired):
             process.wait(self.random.uniform(0.3, 1) * self.seconds)
@@ -200,10 +210,8 @@ class Trial:
             assert self.is_done(), message
             return
         assert process.returncode == 1, message
-        assert re.search(
-            r"^error: (\S*/)?(new|old|dive|crops|ecotaxa)\S*: .*(disk .*full|No space left|too large)",
-            message.splitlines()[-1],
-        ), message
+        file, cause = r"(\S*/)?(new|old|dive|crops|ecotaxa)\S*", "disk .*full|No space|too large"
+        assert re.match(f"error: {file}: .*({cause})", message.splitlines()[-1]), message
         assert "/." not in message
         assert not list(self.folder.glob(".*"))
 
@@ -211,6 +219,9 @@ class Trial:
 @pytest.mark.parametrize("name", COMMANDS)
 def test_an_interrupted_command_loses_nothing_and_runs_again(fulmar, inputs, tmp_path, name):
     trial = Trial(fulmar, name, inputs, Path(SMALL_DISK or tmp_path, "work"))
-    for interrupt in (trial.run_out_of_room, trial.kill) * ROUNDS:
-        interrupt()
-        trial.check_and_finish()
+    for _ in range(ROUNDS):
+        trial.run_out_of_room()
+        trial.check()
+        trial.kill()
+        trial.check()
+        trial.run_again()
