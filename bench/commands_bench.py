@@ -38,8 +38,7 @@ SCENES = {
     "usual": "--objects 20",
     "crowded": "--objects 2000 --overlap 0.4",
     "noisy": "--objects 20 --noise 25",
-    "huge objects": "--objects 4 --min-size 400 --max-size 900",
-    "specks": "--objects 4000 --min-size 3 --max-size 6",
+    "huge objects": "--objects 4 --shapes ellipses --min-size 400 --max-size 900",
 }
 FRAMES = 20
 
