@@ -46,7 +46,7 @@ GROUPS = {
 RENDERED_PER_KIND = {"train": 2000, "val": 60}
 DARK_FIELD_SHARE = 0.25
 # Narrower than by default, since `process` runs it on every object of every frame.
-SETTINGS = ("--method", "compact", "--network-width", "0.75", "--epochs", "15", "--balance", "none")
+SETTINGS = ("--method", "compact", "--network-width", "0.75", "--epochs", "20", "--balance", "none")
 
 
 def group_of(source_class: str) -> str:

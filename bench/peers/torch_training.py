@@ -7,6 +7,7 @@ cost of workers.
 
 import itertools
 import json
+import random
 import resource
 import shutil
 import subprocess
@@ -74,7 +75,7 @@ def fulmar_rate(data: Path, method: str) -> float:
     count, epochs = (1400, (2, 8)) if method == "compact" else (360, (2, 3))
     costs = []
     with tempfile.TemporaryDirectory() as folder:
-        for file in sorted((data / "train").glob("*/*"))[:count]:
+        for file in random.Random(0).sample(sorted((data / "train").glob("*/*")), count):
             (Path(folder) / file.parent.name).mkdir(exist_ok=True)
             shutil.copy(file, Path(folder) / file.parent.name)
         for length in epochs:

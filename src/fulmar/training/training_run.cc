@@ -6,11 +6,11 @@
 #include <chrono>
 #include <fstream>
 #include <nlohmann/json.hpp>
-#include <opencv2/core/utility.hpp>
 
 #include "fulmar/core/allocator.h"
 #include "fulmar/core/text.h"
 #include "fulmar/core/version.h"
+#include "fulmar/imaging/image_threads.h"
 
 namespace fulmar {
 namespace {
@@ -59,6 +59,7 @@ struct TrainingRun::Held {
   StagedOutput output;
   Path folder;
   tbb::global_control limit;
+  ImageThreads image_threads;
   Clock::time_point start = Clock::now();
   double seconds_before = 0;
   std::string signature;
@@ -78,7 +79,6 @@ TrainingRun::TrainingRun(const TrainOptions& train_options, Progress& listener)
     throw FileError(folder, "is in the way of the checkpoints; move it, or choose another --out");
   }
   keep_freed_memory();
-  cv::setNumThreads(0);  // Images are spread over the threads whole.
 }
 
 TrainingRun::~TrainingRun() {

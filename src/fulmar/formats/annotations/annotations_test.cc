@@ -145,6 +145,14 @@ TEST(Yolo, FindsLabelsByTheLastImagesFolderAndTheLastExtension) {
   EXPECT_CONTAINS(set.problems[2].message, "orphan.txt: has no image");
 }
 
+TEST(Yolo, TakesNamesFromADescriptionWithoutSplits) {
+  const TemporaryFolder folder;
+  folder.write("data.yaml", "names: [krill]");
+  folder.write("images/a.png", kImage);
+  folder.write("labels/a.txt", "0 0.5 0.5 0.2 0.2");
+  EXPECT_EQ(read(folder.path()).classes.at(0).name, "krill");
+}
+
 TEST(Yolo, NamesImagesThatAreInTwoSplitsByPathOrByContent) {
   const TemporaryFolder folder;
   for (const std::string split : {"train", "valid"}) {

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <opencv2/core.hpp>
 
+#include "fulmar/core/ranks.h"
 #include "fulmar/infer/images/feature_maps.h"
 
 namespace fulmar {
@@ -30,9 +31,7 @@ std::vector<double> each_of(std::span<const Seen> all, const auto& measure) {
 
 double quantile_of(std::span<const Seen> all, double share, const auto& measure) {
   std::vector<double> values = each_of(all, measure);
-  const auto at = values.begin() + static_cast<std::ptrdiff_t>(share * (values.size() - 1));
-  std::ranges::nth_element(values, at);
-  return *at;
+  return value_at_rank(values, static_cast<std::ptrdiff_t>(share * (values.size() - 1)));
 }
 
 std::pair<double, double> mean_and_deviation(std::span<const Seen> all, const auto& measure) {

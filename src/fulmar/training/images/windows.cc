@@ -3,6 +3,7 @@
 #include <opencv2/imgproc.hpp>
 #include <random>
 
+#include "fulmar/core/angles.h"
 #include "fulmar/geometry/regions.h"
 #include "fulmar/infer/images/feature_maps.h"
 
@@ -42,9 +43,8 @@ cv::Matx23d for_opencv(const cv::Matx22d& linear, cv::Point2d shift) {
 cv::Matx22d random_pose(double scale, const WindowRecipe& recipe, Random& random) {
   const double zoom = scale * log_uniform(recipe.zoom, random);
   const double stretch = log_uniform(std::pow(recipe.zoom, 0.2), random);
-  const double angle = CV_PI / 180 *
-                       (random.uniform(-1, 1) * recipe.tilt_deg +
-                        (recipe.quarter_turns ? 90.0 * random.below(4) : 0));
+  const double angle = kDegree * (random.uniform(-1, 1) * recipe.tilt_deg +
+                                  (recipe.quarter_turns ? 90.0 * random.below(4) : 0));
   const double side = recipe.mirror && random.chance(0.5) ? -1 : 1;
   return cv::Matx22d(std::cos(angle), -std::sin(angle), std::sin(angle), std::cos(angle)) *
          cv::Matx22d(side * zoom * stretch, 0, 0, zoom / stretch);
