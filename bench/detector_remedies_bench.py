@@ -41,7 +41,8 @@ def cut_empty_water(folder: Path) -> None:
         image = Image.open(file)
         numbers = (AQUARIUM / "train/labels" / f"{file.stem}.txt").read_text().split()
         boxes = np.array(numbers, float).reshape(-1, 5)[:, 1:] * np.tile(image.size, 2)
-        for x, y in random.integers(0, np.subtract(image.size, EMPTY_SIDE_PX - 1), (30, 2)):
+        corners = random.integers(0, np.subtract(image.size, EMPTY_SIDE_PX - 1), (30, 2))
+        for x, y in corners.tolist():
             apart_px = np.abs(boxes[:, :2] - (x, y) - EMPTY_SIDE_PX / 2)
             if (apart_px >= (EMPTY_SIDE_PX + boxes[:, 2:]) / 2).any(1).all():
                 image.crop((x, y, x + EMPTY_SIDE_PX, y + EMPTY_SIDE_PX)).save(folder / file.name)
@@ -68,4 +69,4 @@ def main(epochs: str) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary, chdir(temporary):
-        main(sys.argv[1] if len(sys.argv) > 1 else "8")
+        main(sys.argv[1] if len(sys.argv) > 1 else "6")
