@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
-#include <map>
 #include <numeric>
 #include <unordered_map>
 
@@ -39,6 +38,14 @@ std::vector<double> class_totals(const std::vector<ImageGroup>& groups) {
 
 }  // namespace
 
+ItemList items_with(SplitRole role, std::span<const SplitRole> roles) {
+  ItemList list;
+  for (std::size_t item = 0; item < roles.size(); ++item) {
+    if (roles[item] == role) list.push_back(item);
+  }
+  return list;
+}
+
 ImageGrouper::ImageGrouper(std::span<const SplitItem> items, std::uint64_t seed)
     : items_(items), seed_(seed) {
   DisjointSets sets(items.size());
@@ -57,8 +64,13 @@ ImageGrouper::ImageGrouper(std::span<const SplitItem> items, std::uint64_t seed)
   near_ = roots_of(sets, items.size());
 }
 
-std::vector<ImageGroup> ImageGrouper::groups(const ItemList& among,
-                                             const std::vector<std::string>& kinds,
+ClassCounts ImageGrouper::count_classes(const ItemList& list) const {
+  ClassCounts counts;
+  for (const std::size_t item : list) ++counts[class_of(item)];
+  return counts;
+}
+
+std::vector<ImageGroup> ImageGrouper::groups(const ItemList& among, const GroupKinds& kinds,
                                              bool near) const {
   DisjointSets sets(items_.size());
   std::unordered_map<std::string, std::size_t> by_name;
@@ -108,6 +120,24 @@ bool ImageGrouper::tells_apart(const ItemList& among, const std::string& kind) c
     differs |= name != first;
   }
   return differs && 2 * named >= among.size();
+}
+
+GroupKinds choose_kinds(const ImageGrouper& grouper, const ItemList& among,
+                        const std::string& group_by,
+                        const std::function<bool(const GroupKinds&)>& fits) {
+  if (group_by == "none") return {};
+  if (group_by != "auto") {
+    if (grouper.tells_apart(among, group_by)) return {group_by};
+    throw Error("--group-by {0}: the images have no {0}, or all the same one", group_by);
+  }
+  GroupKinds kinds;
+  for (const std::string kind : {"sample", "day", "place", "hour", "minute", "frame"}) {
+    if (!kinds.empty() && (kind == "hour" || kind == "minute" || kind == "frame")) break;
+    if (!grouper.tells_apart(among, kind)) continue;
+    kinds.push_back(kind);
+    if (!fits(kinds)) kinds.pop_back();
+  }
+  return kinds;
 }
 
 ItemList pick_groups(const std::vector<ImageGroup>& groups, double share, double largest_share) {

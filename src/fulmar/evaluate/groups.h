@@ -2,11 +2,18 @@
 
 // The steps of splits.h: images into groups, and groups onto the sides of a split.
 
+#include <functional>
+#include <map>
+
 #include "fulmar/evaluate/splits.h"
 
 namespace fulmar {
 
-using ItemList = std::vector<std::size_t>;  // Positions among the items.
+using ItemList = std::vector<std::size_t>;    // Positions among the items.
+using GroupKinds = std::vector<std::string>;  // Such as sample and day.
+using ClassCounts = std::map<int, double>;
+
+[[nodiscard]] ItemList items_with(SplitRole role, std::span<const SplitRole> roles);
 
 struct ImageGroup {
   ItemList members;
@@ -18,14 +25,16 @@ class ImageGrouper {
  public:
   ImageGrouper(std::span<const SplitItem> items, std::uint64_t seed);
 
+  [[nodiscard]] int class_of(std::size_t item) const { return items_[item].class_index; }
+  [[nodiscard]] ClassCounts count_classes(const ItemList& list) const;
+
   // For each item a number that it shares with its copies: those with the same pixels or of the
   // same individual, and with `near` also near-copies.
   [[nodiscard]] const ItemList& copies(bool near) const { return near ? near_ : exact_; }
 
   // Images that share a group of any of the kinds go together; one that has no such group goes
   // with its copies. In the order of their lots.
-  [[nodiscard]] std::vector<ImageGroup> groups(const ItemList& among,
-                                               const std::vector<std::string>& kinds,
+  [[nodiscard]] std::vector<ImageGroup> groups(const ItemList& among, const GroupKinds& kinds,
                                                bool near = true) const;
 
   // Whether half of the images or more have a group of this kind, and not all the same one.
@@ -37,6 +46,12 @@ class ImageGrouper {
   ItemList exact_;
   ItemList near_;
 };
+
+// The coarsest grouping that `fits`: as many of sample, day and place as possible, else the first
+// finer kind. Empty if there is none. Throws Error if `group_by` names a kind that the images lack.
+[[nodiscard]] GroupKinds choose_kinds(const ImageGrouper& grouper, const ItemList& among,
+                                      const std::string& group_by,
+                                      const std::function<bool(const GroupKinds&)>& fits);
 
 // The members of whole groups that hold about `share` of each class. A group is passed over if a
 // quarter of it is of classes that it would all but empty. If every group is too large, the

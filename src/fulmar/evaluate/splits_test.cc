@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <opencv2/imgproc.hpp>
+#include <set>
 
 #include "fulmar/core/random.h"
 #include "testing/testing.h"
@@ -82,6 +83,39 @@ TEST(Splits, ClassesFromSamplesOfTheirOwnAreAllLearnt) {
   std::vector<SplitItem> items = pictures(200);
   for (SplitItem& item : items) item.origin.sample = std::to_string(item.class_index);
   EXPECT_EQ(std::ranges::count(plan_of(items).roles, kValidate), 20);
+}
+
+TEST(Splits, OneClassIsNeverHeldOutAlone) {
+  const auto two_classes = [](int first, int second) {
+    std::vector<SplitItem> items = pictures(first + second);
+    for (int i = 0; i < first + second; ++i) items[i].class_index = i < first ? 0 : 1;
+    return items;
+  };
+  const auto expect_both = [](const std::vector<SplitItem>& items, const char* why) {
+    for (std::uint64_t seed = 0; seed < 5; ++seed) {
+      const SplitPlan plan = plan_of(items, {}, seed);
+      std::map<SplitRole, std::set<int>> classes;
+      for (std::size_t i = 0; i < items.size(); ++i) {
+        classes[plan.roles[i]].insert(items[i].class_index);
+      }
+      EXPECT_EQ(classes[kValidate].size(), 2) << why;
+      EXPECT_EQ(classes[kTrain].size(), 2) << why;
+    }
+  };
+  expect_both(two_classes(20, 4), "a class whose share rounds to none");
+
+  std::vector<SplitItem> items = two_classes(60, 20);
+  for (int i = 60; i < 80; ++i) items[i].signature.pattern = items[79].signature.pattern;
+  expect_both(items, "a class of near-copies");
+  EXPECT_EQ(std::ranges::count(plan_of(items).roles, kValidate), 8);
+
+  items = two_classes(30, 30);
+  for (int i = 0; i < 60; ++i) items[i].origin.sample = std::to_string(i / 10);
+  expect_both(items, "three samples of each class");
+  expect_apart(items, plan_of(items), "sample");
+
+  for (int i = 30; i < 60; ++i) items[i].origin.sample = "one";
+  expect_both(items, "a class from a single sample");
 }
 
 TEST(Splits, LaterDatesAreTested) {
