@@ -19,6 +19,7 @@ LITRES = 10
 # Each day's true counts. A fifth of the diatoms are taken for copepods, and a tenth the other way.
 TRUTH = [{"Calanus": 200, "Diatoma": diatoms} for diatoms in (50, 400, 3000, 300)]
 MISTAKEN = {"Calanus": ("Diatoma", 0.1), "Diatoma": ("Calanus", 0.2)}
+DIAMETERS_PX = {"Calanus": 100, "Diatoma": 5}
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +34,10 @@ def survey(tmp_path_factory):
             other, rate = MISTAKEN[name]
             for number in range(count):
                 wrong = number < rate * count
-                made.object(
-                    sample, other if wrong else name, chance.uniform(0.5, 0.9 if wrong else 1)
-                )
+                score = chance.uniform(0.5, 0.9 if wrong else 1)
+                esd_px = DIAMETERS_PX[name] * (0.8 + 0.1 * (number % 5))
+                axes = {"major_px": esd_px, "minor_px": esd_px}
+                made.object(sample, other if wrong else name, score, esd_px, **axes)
                 truths[f"o{made.serial}"] = name
     return made.close(), truths
 
@@ -69,6 +71,18 @@ def column(rows, name="per_l"):
     return [float(row[name]) for row in rows]
 
 
+def published(archive, taxon, quantity):
+    """Summed over the events and occurrences of a Darwin Core Archive."""
+    with zipfile.ZipFile(archive) as files:
+        (name,) = (name for name in files.namelist() if "easurement" in name)
+        facts = csv.DictReader(io.StringIO(files.read(name).decode()), delimiter="\t")
+        return sum(
+            float(fact["measurementValue"])
+            for fact in facts
+            if taxon in fact["occurrenceID"].lower() and quantity in fact["measurementType"]
+        )
+
+
 def mistakes(fulmar, dataset, truths):
     return [
         r["id"] for r in fulmar.rows("table", dataset, "objects") if r["label"] != truths[r["id"]]
@@ -97,15 +111,37 @@ def test_a_false_bloom_of_copepods_is_corrected_everywhere(fulmar, dataset, answ
         assert list(file["corrected_share"][:]) == pytest.approx([1] * 4)
         assert list(file["concentration"][0] / 1000) == pytest.approx(column(rows))
     fulmar.run("export", dataset, "--format", "dwca", "--out", tmp_path / "d.zip")
-    with zipfile.ZipFile(tmp_path / "d.zip") as archive:
-        (name,) = (name for name in archive.namelist() if "easurement" in name)
-        facts = csv.DictReader(io.StringIO(archive.read(name).decode()), delimiter="\t")
-        published = [
-            float(fact["measurementValue"])
-            for fact in facts
-            if "calanus" in fact["occurrenceID"].lower() and "bundance" in fact["measurementType"]
-        ]
-    assert sum(published) / 1000 == pytest.approx(sum(column(rows)))
+    assert published(tmp_path / "d.zip", "calanus", "Abundance") / 1000 == pytest.approx(
+        sum(column(rows))
+    )
+
+
+def test_biomass_is_corrected_by_each_object_s_size(fulmar, dataset, answer, survey, tmp_path):
+    def biomass(*options):
+        rows = fulmar.rows("table", dataset, "biomass", *options)
+        return {row["label"]: row for row in rows}
+
+    plain = biomass()
+    answer(draw(fulmar, dataset))
+    corrected = biomass()
+    assert biomass("--uncorrected")["Diatoma"]["rule"] == "top_class"
+    alone = biomass("--label", "Diatoma")
+    assert alone["Diatoma"]["carbon_ug_per_l"] == corrected["Diatoma"]["carbon_ug_per_l"]
+    fulmar.run("export", dataset, "--format", "dwca", "--out", tmp_path / "d.zip")
+    answer(survey[1])
+    truth = biomass("--uncorrected")
+    assert float(plain["Diatoma"]["biovolume_mm3_per_l"]) > 100 * float(
+        truth["Diatoma"]["biovolume_mm3_per_l"]
+    )
+    for label, row in corrected.items():
+        assert (row["rule"], row["corrected_share"]) == ("corrected", "1")
+        for name in ("biovolume_mm3_per_l", "carbon_ug_per_l"):
+            true = float(truth[label][name])
+            assert float(row[name]) == pytest.approx(true, rel=0.05), (label, name)
+            assert float(row[name + "_low"]) < true < float(row[name + "_high"])
+    assert published(tmp_path / "d.zip", "diatoma", "Biovolume") / 1000 / len(
+        TRUTH
+    ) == pytest.approx(float(truth["Diatoma"]["biovolume_mm3_per_l"]), rel=0.05)
 
 
 def test_the_report_says_that_it_is_corrected(fulmar, dataset, answer, page):

@@ -5,21 +5,25 @@
 
 namespace fulmar {
 
-void BiomassTally::add(Sighting sighting, double amount) {
+void BiomassTally::add(const Sighting& sighting, double amount) {
+  add_share(sighting, kAllLabels, 1, amount);
+  add_share(sighting, sighting.label, 1, amount);
+}
+
+void BiomassTally::add_share(Sighting sighting, int label, double share, double amount) {
   const int bin = amounts_.binning().bin_of[sighting.parcel];
   if (bin < 0 || sighting.weight <= 0) return;
-  for (const int label : {kAllLabels, sighting.label}) {
-    Sums& cell = cells_[{bin, label}];
-    if (!(amount >= 0)) continue;
-    for (Sums* sums : {&cell, &known_[label]}) {
-      sums->objects += sighting.weight;
-      sums->amount += sighting.weight * amount;
-      sums->squares += sighting.weight * amount * amount;
-      sums->largest = std::max(sums->largest, sighting.weight * amount);
-    }
+  Sums& cell = cells_[{bin, label}];
+  if (!(amount >= 0)) return;
+  const double weight = share * sighting.weight;
+  for (Sums* sums : {&cell, &known_[label]}) {
+    sums->objects += weight;
+    sums->amount += weight * amount;
+    sums->squares += weight * amount * amount;
+    sums->largest = std::max(sums->largest, weight * amount);
   }
   sighting.weight *= amount;
-  if (amount > 0) amounts_.add(sighting);
+  if (amount > 0) amounts_.add_share(sighting, label, share);
 }
 
 std::vector<Biomass> BiomassTally::results(std::size_t bin, int label_count) const {

@@ -19,7 +19,9 @@ class BiomassTally {
   BiomassTally(Binning binning, double linger) : amounts_(std::move(binning), linger) {}
 
   // Every sighting is added, with NaN if its amount is not known.
-  void add(Sighting sighting, double amount);
+  void add(const Sighting& sighting, double amount);
+  // For a sighting that has this chance of being of this label. It is not added to the total.
+  void add_share(Sighting sighting, int label, double share, double amount);
 
   // For the labels from kAllLabels to `label_count` - 1.
   [[nodiscard]] std::vector<Biomass> results(std::size_t bin, int label_count) const;

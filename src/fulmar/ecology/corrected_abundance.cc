@@ -8,8 +8,7 @@
 namespace fulmar {
 namespace {
 
-constexpr int kReplicates = 30;
-constexpr double kNormalLimit = 2.04;  // Student's t for that many.
+constexpr double kNormalLimit = 2.04;  // Student's t for kErrorReplicates.
 
 using ByLabel = std::map<int, double>;  // Of the table.
 
@@ -34,20 +33,6 @@ struct BinFindings {
   std::map<std::pair<int, int>, BinPiece> pieces;  // By draw and cell.
 };
 
-void count(const AuditedObject& object, AuditCounts& counts) {
-  if (object.is_answer) {
-    counts.answers.emplace_back(object.group, object.sighting.label);
-  } else {
-    ++counts.unanswered[object.group];
-  }
-}
-
-double size_of(const AuditCounts& counts) {
-  double size = counts.answers.size();
-  for (const auto& [group, objects] : counts.unanswered) size += objects;
-  return size;
-}
-
 void add_shown(const AuditedSurvey& survey, int own_label, double amount, ByLabel& totals) {
   if (const std::optional<int> shown = survey.shown_as[own_label]) {
     totals[*shown] += amount;
@@ -55,14 +40,11 @@ void add_shown(const AuditedSurvey& survey, int own_label, double amount, ByLabe
   }
 }
 
-void widen(Concentration& result, double sd) {
-  const double estimate = *result.per_l;
-  const double reach = kNormalLimit * sd;
-  // Skewed upwards where the doubt is as large as the estimate, as a small count's limits are.
-  const double down = estimate > 0 ? -estimate * std::expm1(-reach / estimate) : 0;
-  const double up = reach * (1 + 0.5 * (sd < estimate ? sd / estimate : 1));
-  result.low = std::max(0.0, estimate - std::hypot(estimate - *result.low, (down + reach) / 2));
-  result.high = estimate + std::hypot(*result.high - estimate, up);
+// Of the largest twentieth, or the largest three.
+float start_of_largest(std::vector<float> sizes) {
+  const std::size_t few = std::max<std::size_t>(3, sizes.size() / 20);
+  std::ranges::sort(sizes);
+  return sizes.size() > few ? sizes[sizes.size() - few] : -INFINITY;
 }
 
 // One draw's part of one bin.
@@ -81,7 +63,7 @@ class BinEstimate {
         }
       }
     }
-    const double part = size_of(piece.counts) / size_of(whole);
+    const double part = piece.counts.size() / whole.size();
     for (const auto& [group, uncertain] : piece.uncertain) {
       weights_[group] += uncertain.weight;
       const double drift = replicates_[0].drift(cell, group, part) * std::pow(uncertain.weight, 2);
@@ -96,10 +78,9 @@ class BinEstimate {
   void finish(std::span<const PredictedGroup> groups, BinFindings& bin) {
     for (const auto& [label, total] : totals_[0]) {
       for (ByLabel& other : std::span(totals_).subspan(1)) {
-        bin.variance[label] += std::pow(other[label] - total, 2) / kReplicates;
+        bin.variance[label] += std::pow(other[label] - total, 2) / kErrorReplicates;
       }
-      // Noise is magnified as far as the class's own factor rests on objects that it shares.
-      bin.variance[label] += noise_[label] / std::max(0.2, 1 - mixed_[label] / (total + 1));
+      bin.variance[label] += noise_[label] * noise_gain(mixed_[label], total);
     }
     for (const auto& [group, weight] : weights_) {
       const double variance = replicates_[0].unseen(group) * weight * weight;
@@ -136,34 +117,84 @@ struct CorrectedBins {
       std::tie(result.per_l, result.median, result.sd, result.low, result.high) =
           std::tie(better.per_l, better.median, better.sd, better.low, better.high);
       result.corrected_share = std::min(1.0, (bin.covered + bin.certain) / bin.objects);
-      // A missed mistake is most likely of a common class, but may be of any.
-      const double share = std::min(1.0, *better.per_l * litres / bin.objects);
-      const double chance = (1 - share) * (0.8 * share + 0.2 / own_labels);
-      widen(result, std::sqrt(in(bin.variance) + chance * bin.unseen) / litres);
+      const double chance = chance_of_unseen(*better.per_l * litres / bin.objects, own_labels);
+      const Interval wider =
+          with_classifier_error(*result.per_l, {*result.low, *result.high},
+                                std::sqrt(in(bin.variance) + chance * bin.unseen) / litres);
       // There cannot be fewer than people have seen.
       const double missing = std::max(0.0, in(bin.validated) / litres - *result.per_l);
       *result.per_l += missing;
-      *result.high += missing;
+      result.low = wider.low;
+      result.high = wider.high + missing;
     }
   }
 };
 
 }  // namespace
 
+void count_into(AuditCounts& counts, const AuditedObject& object) {
+  if (object.is_answer) {
+    counts.answers.emplace_back(object.group, object.sighting.label);
+  } else {
+    ++counts.unanswered[object.group];
+  }
+}
+
+double noise_gain(double mixed_objects, double objects) {
+  return 1 / std::max(0.2, 1 - mixed_objects / (objects + 1));
+}
+
+// It is most likely of a common class, but may be of any.
+double chance_of_unseen(double share, std::size_t labels) {
+  return std::max(0.0, 1 - share) * (0.8 * share + 0.2 / labels);
+}
+
+Interval with_classifier_error(double estimate, Interval counting, double sd) {
+  const double reach = kNormalLimit * sd;
+  // Skewed upwards where the doubt is as large as the estimate, as a small count's limits are.
+  const double down = estimate > 0 ? -estimate * std::expm1(-reach / estimate) : 0;
+  const double up = reach * (1 + 0.5 * (sd < estimate ? sd / estimate : 1));
+  return {std::max(0.0, estimate - std::hypot(estimate - counting.low, (down + reach) / 2)),
+          estimate + std::hypot(counting.high - estimate, up)};
+}
+
 AbundanceCorrector::AbundanceCorrector(AuditedSurvey survey)
     : survey_(std::move(survey)), draws_(survey_.groups.size()) {
+  std::map<std::pair<std::size_t, std::size_t>, std::vector<float>> sizes;  // By draw and group.
   for (const AuditedObject& object : survey_.objects) {
     if (object.cell < 0) continue;
     std::vector<AuditCounts>& cells = draws_[object.draw].cells;
     cells.resize(std::max<std::size_t>(cells.size(), object.cell + 1));
-    count(object, cells[object.cell]);
+    count_into(cells[object.cell], object);
+    if (object.is_answer && std::isfinite(object.log_diameter)) {
+      sizes[{object.draw, object.group}].push_back(object.log_diameter);
+    }
   }
   for (std::size_t index = 0; Draw& draw : draws_) {
-    for (int replicate = 0; replicate <= kReplicates; ++replicate) {
+    for (std::size_t replicate = 0; replicate <= kErrorReplicates; ++replicate) {
       draw.replicates.emplace_back(survey_.groups[index], draw.cells, replicate);
+    }
+    for (const PredictedGroup& group : survey_.groups[index]) draw.labels.push_back({group.label});
+    for (const AuditCounts& cell : draw.cells) {
+      for (const auto& [group, label] : cell.answers) {
+        if (std::ranges::count(draw.labels[group], label) == 0) draw.labels[group].push_back(label);
+      }
+    }
+    for (std::size_t group = 0; group < draw.labels.size(); ++group) {
+      draw.large_from.push_back(start_of_largest(std::move(sizes[{index, group}])));
     }
     ++index;
   }
+}
+
+bool AbundanceCorrector::weighs_as_labelled(const AuditedObject& object) const {
+  return object.cell < 0 || object.is_certain ||
+         (object.is_seen && object.log_diameter >= draws_[object.draw].large_from[object.group]);
+}
+
+std::span<const int> AbundanceCorrector::possible_labels(const AuditedObject& object) const {
+  if (weighs_as_labelled(object)) return {&object.sighting.label, 1};
+  return draws_[object.draw].labels[object.group];
 }
 
 void AbundanceCorrector::correct(ConcentrationTally& tally) const {
@@ -187,7 +218,7 @@ void AbundanceCorrector::correct(ConcentrationTally& tally) const {
     }
     bin.covered += weight;
     BinPiece& piece = bin.pieces[{object.draw, object.cell}];
-    count(object, piece.counts);
+    count_into(piece.counts, object);
     if (object.is_certain) return;
     piece.uncertain[object.group].weight += weight;
     piece.uncertain[object.group].squares += weight * weight;

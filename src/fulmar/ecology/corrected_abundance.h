@@ -8,10 +8,16 @@
 // spread of the bootstrap, the luck of which objects were mistaken, strata that stray from the
 // model, and mistakes of kinds that the subsample missed.
 
+#include <cmath>
+#include <string>
+
 #include "fulmar/ecology/concentration.h"
 #include "fulmar/ecology/error_model.h"
+#include "fulmar/ecology/interval.h"
 
 namespace fulmar {
+
+inline constexpr std::size_t kErrorReplicates = 30;
 
 // Labels here are the objects' own. `AuditedSurvey::shown_as` turns them into a table's.
 struct AuditedObject {
@@ -22,6 +28,8 @@ struct AuditedObject {
   std::int32_t group = 0;
   bool is_answer = false;
   bool is_certain = false;  // Its label counts as it is: an answer, or seen by other means.
+  bool is_seen = false;     // By a person.
+  float log_diameter = NAN;
 };
 
 struct AuditedSurvey {
@@ -30,6 +38,7 @@ struct AuditedSurvey {
       groups;                                // By draw. Draws borrow nothing from each other.
   std::vector<std::optional<int>> shown_as;  // Empty for labels that are not wanted.
   double linger = 1;
+  std::vector<std::string> names;  // Of the labels.
 };
 
 class AbundanceCorrector {
@@ -39,14 +48,37 @@ class AbundanceCorrector {
   // From now on the tally's results are corrected wherever the subsample covers.
   void correct(ConcentrationTally& tally) const;
 
- private:
   struct Draw {
     std::vector<AuditCounts> cells;
     std::vector<ErrorModel> replicates;
+    std::vector<std::vector<int>> labels;  // By group: its prediction, and all that answers gave.
+    std::vector<float> large_from;         // By group: the log diameter of its few largest answers.
   };
+  [[nodiscard]] const std::vector<Draw>& draws() const { return draws_; }
+  [[nodiscard]] const AuditedSurvey& survey() const { return survey_; }
 
+  // For biomass. Few answers are as large as the objects that matter most, so there a person's
+  // label stands however the object was picked.
+  [[nodiscard]] bool weighs_as_labelled(const AuditedObject& object) const;
+  // What an object may truly be. It points into an object that weighs as it is labelled.
+  [[nodiscard]] std::span<const int> possible_labels(const AuditedObject& object) const;
+
+ private:
   AuditedSurvey survey_;
   std::vector<Draw> draws_;
 };
+
+// The steps that corrected_biomass.h shares.
+
+void count_into(AuditCounts& counts, const AuditedObject& object);
+
+// Noise is magnified as far as a class's own factor rests on objects that it shares with others.
+[[nodiscard]] double noise_gain(double mixed_objects, double objects);
+
+// That a mistake of a kind which no answer has shown adds to a class with this share of the
+// objects.
+[[nodiscard]] double chance_of_unseen(double share, std::size_t labels);
+
+[[nodiscard]] Interval with_classifier_error(double estimate, Interval counting, double sd);
 
 }  // namespace fulmar

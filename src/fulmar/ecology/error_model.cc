@@ -154,6 +154,12 @@ double fit_straying(const std::map<std::pair<std::size_t, int>, StratumEvidence>
 
 }  // namespace
 
+double AuditCounts::size() const {
+  double total = answers.size();
+  for (const auto& [group, objects] : unanswered) total += objects;
+  return total;
+}
+
 ErrorModel::ErrorModel(std::span<const PredictedGroup> groups, std::span<const AuditCounts> cells,
                        int replicate) {
   Random random(replicate);

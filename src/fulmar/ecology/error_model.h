@@ -28,6 +28,8 @@ struct PredictedGroup {
 struct AuditCounts {
   std::map<int, double> unanswered;          // By group.
   std::vector<std::pair<int, int>> answers;  // Group and true label.
+
+  [[nodiscard]] double size() const;
 };
 
 // By group: true labels, each with its share.

@@ -12,6 +12,15 @@ namespace {
 
 constexpr std::string_view kDiscarded = "discarded";
 
+// Other water informs the model too. Other sizes do not: they are mistaken in other ways.
+ObjectFilter audited_among(const ObjectFilter& asked) {
+  ObjectFilter filter{.statuses = {kStatusNames.begin(), kStatusNames.end()},
+                      .size_from_um = asked.size_from_um,
+                      .size_to_um = asked.size_to_um};
+  if (asked.size_from_um || asked.size_to_um) filter.samples = asked.samples;
+  return filter;
+}
+
 // Adds one dataset's objects and draws to an AuditedSurvey.
 class DatasetAudit {
  public:
@@ -45,18 +54,13 @@ class DatasetAudit {
     }
   }
 
-  void add_objects() {
+  // Returns each one's id and place.
+  std::vector<std::pair<RowId, std::size_t>> add_objects() {
     const Dataset& dataset = survey_.datasets()[index_];
-    const ObjectFilter& asked = survey_.options().filter;
-    // Other water informs the model too. Other sizes do not: they are mistaken in other ways.
-    ObjectFilter filter{.statuses = {kStatusNames.begin(), kStatusNames.end()},
-                        .size_from_um = asked.size_from_um,
-                        .size_to_um = asked.size_to_um};
-    if (asked.size_from_um || asked.size_to_um) filter.samples = asked.samples;
     members_ = read_stratum_members(dataset);
     individuals_.emplace(dataset, index_);
     scan_objects(
-        dataset, filter, ObjectFields::kForCounting,
+        dataset, audited_among(survey_.options().filter), ObjectFields::kForCounting,
         [&](const SelectedObject& object, const ObjectFacts& facts) { add(object, facts); });
     // Objects that were picked by eye say nothing about the others. But where people have seen a
     // whole sample or stratum, there are no others.
@@ -66,6 +70,8 @@ class DatasetAudit {
       audited_.objects[place].is_certain |=
           by_sample_[sample].unseen == 0 || (whole.unseen == 0 && whole.objects >= kSmallestWhole);
     }
+    std::ranges::sort(places_);
+    return std::move(places_);
   }
 
  private:
@@ -77,6 +83,7 @@ class DatasetAudit {
   int label_number(std::string_view name) {
     if (const auto known = labels_.find(name); known != labels_.end()) return known->second;
     audited_.shown_as.push_back(survey_.shown_label(index_, name));
+    audited_.names.emplace_back(name);
     return labels_[std::string(name)] = audited_.shown_as.size() - 1;
   }
 
@@ -90,11 +97,13 @@ class DatasetAudit {
     if (!audited.in_survey && audited.cell < 0) return;
     audited.sighting = sighting.value_or(Sighting());
     audited.sighting.label = label_number(object.status == kDiscarded ? kDiscarded : object.label);
+    audited.log_diameter = std::log(survey_.diameter(object).value_or(NAN));
     audited.sighting.validated &= facts.seen();
     if (sighting && survey_.parcels()[sighting->parcel].frame != 0) {
       audited.sighting.individual = individuals_->of(object);
     }
     const bool is_settled = facts.seen() || object.status == kTooSmall;
+    audited.is_seen = facts.seen();
     audited.is_answer = facts.seen() && std::ranges::binary_search(answers_, object.id);
     audited.is_certain = audited.cell < 0 ? is_settled : audited.is_answer;
     for (SeenTally* tally : {&by_sample_[object.sample_id], &by_stratum_[stratum]}) {
@@ -104,6 +113,7 @@ class DatasetAudit {
     if (facts.seen() && !audited.is_certain) {
       seen_.emplace_back(audited_.objects.size(), object.sample_id, stratum);
     }
+    if (audited.in_survey) places_.emplace_back(object.id, audited_.objects.size());
     audited_.objects.push_back(audited);
   }
 
@@ -114,6 +124,7 @@ class DatasetAudit {
   std::unordered_map<RowId, AuditedObject> strata_;  // What their members have in common.
   std::vector<std::pair<RowId, RowId>> members_;
   std::vector<RowId> answers_;
+  std::vector<std::pair<RowId, std::size_t>> places_;
   std::optional<TrackedIndividuals> individuals_;
   std::unordered_map<RowId, SeenTally> by_sample_, by_stratum_;
   std::vector<std::tuple<std::size_t, RowId, RowId>> seen_;  // Place, sample and stratum.
@@ -121,7 +132,7 @@ class DatasetAudit {
 
 }  // namespace
 
-SurveyCorrection::SurveyCorrection(Survey& survey) {
+SurveyCorrection::SurveyCorrection(Survey& survey) : survey_(survey) {
   const ObjectFilter& filter = survey.options().filter;
   if (survey.options().uncorrected || !filter.statuses.empty() || filter.score_from ||
       filter.score_to || filter.min_score > 0 || !filter.tags.empty() || filter.cluster) {
@@ -136,13 +147,33 @@ SurveyCorrection::SurveyCorrection(Survey& survey) {
   if (!covers) return;
   AuditedSurvey audited{.linger = survey.linger()};
   for (std::size_t index = 0; index < designs.size(); ++index) {
-    DatasetAudit(survey, index, designs[index], audited).add_objects();
+    places_.push_back(DatasetAudit(survey, index, designs[index], audited).add_objects());
   }
   corrector_ = std::make_shared<AbundanceCorrector>(std::move(audited));
 }
 
 void SurveyCorrection::apply(ConcentrationTally& tally) const {
   if (corrector_) corrector_->correct(tally);
+}
+
+void SurveyCorrection::for_each_object(const Visit& visit) const {
+  const AuditedSurvey& audited = corrector_->survey();
+  const auto is_shown = [&](int label) { return audited.shown_as[label].has_value(); };
+  for (std::size_t index = 0; index < places_.size(); ++index) {
+    const auto offer = [&](const SelectedObject& object) {
+      const auto place =
+          std::ranges::lower_bound(places_[index], std::pair(object.id, std::size_t{0}));
+      if (place == places_[index].end() || place->first != object.id) return;
+      const AuditedObject& found = audited.objects[place->second];
+      if (!is_shown(found.sighting.label) &&
+          std::ranges::none_of(corrector_->possible_labels(found), is_shown))
+        return;
+      Sighting sighting = found.sighting;
+      sighting.label = audited.shown_as[sighting.label].value_or(kLabelNotShown);
+      visit(sighting, object, found);
+    };
+    select_objects(survey_.datasets()[index], audited_among(survey_.options().filter), offer);
+  }
 }
 
 }  // namespace fulmar

@@ -1,6 +1,6 @@
 #pragma once
 
-// Corrects a survey's concentrations with its datasets' random subsamples.
+// Corrects a survey's concentrations and biomass with its datasets' random subsamples.
 
 #include <memory>
 
@@ -10,6 +10,9 @@
 namespace fulmar {
 
 class AbundanceCorrector;
+struct AuditedObject;
+
+inline constexpr int kLabelNotShown = -1;
 
 class SurveyCorrection {
  public:
@@ -21,7 +24,18 @@ class SurveyCorrection {
   [[nodiscard]] bool is_active() const { return corrector_ != nullptr; }
   void apply(ConcentrationTally& tally) const;
 
+  // These two only if it is active.
+  [[nodiscard]] const AbundanceCorrector& corrector() const { return *corrector_; }
+
+  // As Survey::for_each_sighting, but of every object that may truly have a wanted label. The
+  // sighting has the label in force, or kLabelNotShown if that is not wanted.
+  using Visit = std::function<void(const Sighting&, const SelectedObject&, const AuditedObject&)>;
+  void for_each_object(const Visit& visit) const;
+
  private:
+  const Survey& survey_;
+  // By dataset: each object's id and its place among the corrector's, in the order of the ids.
+  std::vector<std::vector<std::pair<RowId, std::size_t>>> places_;
   std::shared_ptr<const AbundanceCorrector> corrector_;
 };
 

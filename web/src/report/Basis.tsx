@@ -18,7 +18,7 @@ export function Basis() {
         : `Model ${model}: ${counting}, and a person's label wins.`}{" "}
       People have validated {format.percent(totals[0]?.validated_share ?? 0)} of the objects.
       {corrected > 0 &&
-        ` Concentrations are corrected for the model's mistakes by a random subsample, which covers ${format.percent(corrected)} of the objects; counts and sizes are not.`}
+        ` Concentrations and biomass are corrected for the model's mistakes by a random subsample, which covers ${format.percent(corrected)} of the objects; counts and sizes are not.`}
     </p>
   );
 }

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "fulmar/ecology/concentration.h"
+#include "fulmar/ecology/corrected_biomass.h"
 #include "fulmar/formats/exports/calendar_time.h"
 #include "fulmar/formats/exports/darwin_core_tables.h"
 #include "fulmar/formats/exports/eml.h"
@@ -31,8 +31,8 @@ constexpr Quantity kAbundance{"Abundance", "SDBIOL01", "number per m3", "UPMM"};
 constexpr Quantity kBiovolume{"Biovolume of ellipsoids", "CVOLUKNB", "mm3 per m3", "CMCM"};
 
 constexpr const char* kCorrectedRemark =
-    "The taxon's abundance is corrected for classifier error by a random validated subsample; its "
-    "count and biovolume are not";
+    "The taxon's abundance and biovolume are corrected for classifier error by a random validated "
+    "subsample; its count is not";
 
 // What was seen of one taxon under one status in one event.
 struct Found {
@@ -40,6 +40,19 @@ struct Found {
   std::set<std::string> identifiers;  // People, or models.
   double biovolume_mm3 = 0;           // Weighted. NaN if an object has no size.
 };
+
+struct PerLitre {
+  double objects = 0;
+  double mm3 = 0;
+};
+
+// NaN without a size.
+double ellipsoid_mm3(const SelectedObject& object) {
+  const Shape shape = object.shape.value_or(Shape{.major_px = NAN});
+  const double major_mm = object.to_um(shape.major_px).value_or(NAN) / 1000;
+  const double minor_mm = object.to_um(shape.minor_px).value_or(NAN) / 1000;
+  return std::numbers::pi / 6 * major_mm * minor_mm * minor_mm;
+}
 
 class Occurrences {
  public:
@@ -50,6 +63,7 @@ class Occurrences {
         events_(describe_events(run.survey, tally_.binning())),
         names_(matched_names(run.survey)),
         found_(events_.size()),
+        corrected_(events_.size()),
         search_(run, tally_.binning()),
         archive_(run) {
     if (names_.empty()) {
@@ -60,7 +74,7 @@ class Occurrences {
     }
     for (const char* what : {"events", "occurrences", "absences", "objects"}) run.count(what, 0);
     run.for_each_object([this](const ExportedObject& object) { add(object); });
-    SurveyCorrection(run.survey).apply(by_label_);
+    correct();
   }
 
   void write() {
@@ -133,11 +147,7 @@ class Occurrences {
     found.labels.insert(object.label);
     const std::string& who = sighting.validated ? record.person : search_.model_name(object);
     if (!who.empty()) found.identifiers.insert(who);
-    const Shape shape = record.shape.value_or(Shape{.major_px = NAN});
-    const double major_mm = record.to_um(shape.major_px).value_or(NAN) / 1000;
-    const double minor_mm = record.to_um(shape.minor_px).value_or(NAN) / 1000;
-    found.biovolume_mm3 += sighting.weight * record.frame_weight * std::numbers::pi / 6 * major_mm *
-                           minor_mm * minor_mm;
+    found.biovolume_mm3 += sighting.weight * record.frame_weight * ellipsoid_mm3(record);
     run_.count("objects");
   }
 
@@ -215,30 +225,46 @@ class Occurrences {
     run_.count(result.count > 0 ? "occurrences" : "absences");
   }
 
-  // By taxon; empty unless a random subsample covers the event.
-  [[nodiscard]] std::map<std::string, double> corrected_per_l(std::size_t bin) const {
-    std::map<std::string, double> taxa;
+  void correct() {
+    const SurveyCorrection correction(run_.survey);
+    if (!correction.is_active()) return;
+    correction.apply(by_label_);
+    const Binning& binning = tally_.binning();
+    CorrectedBiomass biovolume(correction.corrector(), binning, 1);
+    correction.for_each_object([&](const Sighting& /*sighting*/, const SelectedObject& object,
+                                   const AuditedObject& audited) {
+      const std::size_t labels = correction.corrector().possible_labels(audited).size();
+      biovolume.add(audited, std::vector(labels, ellipsoid_mm3(object)));
+    });
     const std::vector<std::string>& labels = run_.survey.labels();
-    for (std::size_t label = 0;
-         const Concentration& result : by_label_.results(bin, labels.size())) {
-      const auto name = names_.find(labels[label++]);
-      if (result.corrected_share > 0 && name != names_.end()) {
-        taxa[name->second.key()] += *result.per_l;
+    for (std::size_t bin = 0; bin < corrected_.size(); ++bin) {
+      const std::vector<Concentration> numbers = by_label_.results(bin, labels.size());
+      const std::vector<Biomass> volumes = biovolume.results(0, bin, labels.size());
+      for (std::size_t label = 0; label < labels.size(); ++label) {
+        const auto name = names_.find(labels[label]);
+        if (numbers[label].corrected_share == 0 || name == names_.end()) continue;
+        PerLitre& total = corrected_[bin][name->second.key()];
+        total.objects += *numbers[label].per_l;
+        if (numbers[label].per_l > 0) total.mm3 += volumes[label].per_l.value_or(NAN);
       }
     }
-    return taxa;
   }
 
   void write_occurrences(std::size_t bin) {
     std::vector<Concentration> results = tally_.results(bin, 2 * std::ssize(taxa_) + 1);
-    // A taxon's two occurrences add up to its corrected abundance.
-    std::map<std::string, double> corrected = corrected_per_l(bin);
-    for (std::size_t taxon = 0; !corrected.empty() && taxon < taxa_.size(); ++taxon) {
-      const double total = corrected[taxa_[taxon]->key()];
+    // A taxon's two occurrences add up to its corrected abundance and biovolume.
+    std::map<std::string, PerLitre>& corrected = corrected_[bin];
+    for (int taxon = 0; !corrected.empty() && taxon < std::ssize(taxa_); ++taxon) {
+      const PerLitre total = corrected[taxa_[taxon]->key()];
       Concentration& predicted = results[2 * taxon + 1];
       Concentration& validated = results[2 * taxon + 2];
-      validated.per_l = predicted.count == 0 ? total : std::min(total, *validated.per_l);
-      predicted.per_l = total - *validated.per_l;
+      const auto share_out = [&](double whole, double& seen, double& rest) {
+        seen = predicted.count == 0 ? whole : std::min(whole, seen);
+        rest = whole - seen;
+      };
+      share_out(total.objects, *validated.per_l, *predicted.per_l);
+      share_out(total.mm3 * tally_.binning().bins[bin].weighted_volume_l,
+                found_[bin][2 * taxon + 2].biovolume_mm3, found_[bin][2 * taxon + 1].biovolume_mm3);
       predicted.corrected_share = validated.corrected_share = 1;
     }
     for (const auto& [label, found] : found_[bin]) {
@@ -249,7 +275,8 @@ class Occurrences {
     if (results[kAllLabels].per_l) none.per_l = 0;
     for (const TaxonSearch::Absence& absence : search_.absences(bin, names_)) {
       // Not absent if the subsample suggests that it hides under other labels.
-      if (corrected[absence.name->key()] * tally_.binning().bins[bin].volume_l >= 0.5) continue;
+      if (corrected[absence.name->key()].objects * tally_.binning().bins[bin].volume_l >= 0.5)
+        continue;
       write_occurrence(bin, *absence.name, absence.models.empty(), {.identifiers = absence.models},
                        none);
     }
@@ -261,6 +288,8 @@ class Occurrences {
   std::vector<Event> events_;
   std::map<std::string, ScientificName> names_;
   std::vector<std::map<int, Found>> found_;  // By bin and the tally's label.
+  // By bin and taxon. Empty unless a random subsample covers the event.
+  std::vector<std::map<std::string, PerLitre>> corrected_;
   TaxonSearch search_;
   DarwinCoreArchive archive_;
   std::vector<const ScientificName*> taxa_;

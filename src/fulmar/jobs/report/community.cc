@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fulmar/jobs/report/gallery.h"
+#include "fulmar/jobs/traits/biomass_table.h"
 #include "fulmar/jobs/traits/community.h"
 #include "fulmar/jobs/traits/morphospace.h"
 #include "fulmar/store/crops.h"
@@ -85,30 +86,33 @@ std::string morphospace_json(const Survey& survey, const Morphospace::Layout& la
        {"variance_share", fmt::format("[{},{}]", Cell(shares[0]).json(), Cell(shares[1]).json())}});
 }
 
-void add_sums(Survey& survey, const std::map<std::string, ConcentrationTally>& tallies,
+void add_sums(Survey& survey, const SurveyCorrection& correction,
+              const std::map<std::string, ConcentrationTally>& tallies,
               const ReportTable::RowFilter& plotted, const TraitOptions& options,
               Progress& progress, ReportSections& sections) {
   TraitSurvey traits(survey, options, progress);
   const std::vector<Parcel> parcels = survey.sized_parcels();
-  const double linger = survey.linger();
   const Binning by_label = bin_parcels(parcels, {.label = true});
-  SpectrumTable spectrum(traits, by_label, linger);
+  SpectrumTable spectrum(traits, by_label, survey.linger());
   std::map<std::string, Binning> binnings;
   std::map<std::string, BiomassTable> biomass;
+  std::vector<BiomassTable*> tables;
   for (const char* key : {"totals", "depth"}) {
     if (!tallies.contains(key) || !survey.has_volume()) continue;
     binnings[key] = bin_parcels(parcels, tallies.at(key).binning().grouping);
-    biomass.try_emplace(key, traits, binnings[key], linger);
+    tables.push_back(&biomass.try_emplace(key, traits, binnings[key], correction).first->second);
   }
-  traits.for_each(
-      [&](const Sighting& sighting, const SelectedObject& /*object*/) {
-        if (by_label.bin_of[sighting.parcel] < 0 || sighting.weight <= 0) return TraitEffort::kSkip;
-        return biomass.empty() ? TraitEffort::kSize : TraitEffort::kMass;
-      },
-      [&](const Sighting& sighting, const SelectedObject& /*object*/, const TraitRow& row) {
-        spectrum.add(sighting, row);
-        for (auto& [key, table] : biomass) table.add(sighting, row);
-      });
+  const auto add_size = [&](const Sighting& sighting, const SelectedObject& /*object*/,
+                            const TraitRow& row) { spectrum.add(sighting, row); };
+  if (tables.empty()) {
+    traits.for_each(
+        [&](const Sighting& sighting, const SelectedObject& /*object*/) {
+          return weight_in(by_label, sighting) > 0 ? TraitEffort::kSize : TraitEffort::kSkip;
+        },
+        add_size);
+  } else {
+    BiomassTable::fill(tables, add_size);
+  }
   sections["spectrum"] = table_json(plotted, [&](TableSink& table) { spectrum.write({}, table); });
   std::map<std::string, std::string> members;
   for (const auto& [key, tally] : biomass) {
@@ -125,7 +129,7 @@ void add_sums(Survey& survey, const std::map<std::string, ConcentrationTally>& t
 
 }  // namespace
 
-ReportSections community_sections(Survey& survey,
+ReportSections community_sections(Survey& survey, const SurveyCorrection& correction,
                                   const std::map<std::string, ConcentrationTally>& tallies,
                                   const ReportTable::RowFilter& plotted, TraitOptions options,
                                   std::uint64_t seed, Progress& progress) {
@@ -164,7 +168,8 @@ ReportSections community_sections(Survey& survey,
   sections["diversity"] = json_object(diversity);
 
   options.measure_cut = true;
-  if (survey.has_pixel_size()) add_sums(survey, tallies, plotted, options, progress, sections);
+  if (survey.has_pixel_size())
+    add_sums(survey, correction, tallies, plotted, options, progress, sections);
   return sections;
 }
 

@@ -158,7 +158,7 @@ ReportSections survey_sections(Survey& survey, const Grouping& steps, const Trai
                                            1, std::min(kLabelsPictured, ranked.size() - 1)))},
       {"health", health_json(survey, objects)},
       {"provenance", provenance_json(survey)}};
-  sections.merge(community_sections(survey, tallies, plotted, traits, seed, progress));
+  sections.merge(community_sections(survey, correction, tallies, plotted, traits, seed, progress));
   tallies.erase("totals");
   for (const auto& [key, tally] : tallies)
     sections[key] = concentrations_json(survey, tally, plotted);

@@ -9,14 +9,6 @@
 namespace fulmar {
 namespace {
 
-constexpr double kMm3PerUm3 = 1e-9;
-
-// With the frames that its own stands for. 0 if it is in no bin.
-double weight_in(const Binning& binning, const Sighting& sighting) {
-  if (binning.bin_of[sighting.parcel] < 0) return 0;
-  return sighting.weight * binning.parcels[sighting.parcel].weight;
-}
-
 std::optional<double> sphere_mm3(std::optional<double> diameter_um) {
   return diameter_um ? std::optional(kMm3PerUm3 * sphere_volume(*diameter_um)) : std::nullopt;
 }
@@ -27,72 +19,9 @@ double diameter_um(double volume_mm3) {
 
 }  // namespace
 
-BiomassTable::BiomassTable(const TraitSurvey& traits, const Binning& binning, double linger)
-    : survey_(traits.survey()), binning_(binning) {
-  const BiomassTally empty(binning, linger);
-  quantities_.push_back({"biovolume_mm3", traits.column("biovolume_um3"), kMm3PerUm3, empty});
-  for (const std::string& trait : traits.equations().traits()) {
-    const std::string in_ug = trait.substr(0, trait.rfind('_')) + "_ug";
-    const std::optional<double> factor = unit_factor(trait, in_ug);
-    quantities_.push_back(
-        {factor ? in_ug : trait, traits.column(trait), factor.value_or(1), empty});
-  }
-}
-
-void BiomassTable::add(const Sighting& sighting, const TraitRow& row) {
-  const double weight = weight_in(binning_, sighting);
-  if (weight <= 0) return;
-  for (Quantity& quantity : quantities_) {
-    quantity.tally.add(sighting, quantity.factor * row.numbers[quantity.column]);
-  }
-  const double biovolume = row.numbers[quantities_.front().column];
-  for (const int label : {kAllLabels, sighting.label}) {
-    Coverage& coverage = coverage_[{binning_.bin_of[sighting.parcel], label}];
-    coverage.biovolume.resize(quantities_.size());
-    ++coverage.count;
-    coverage.validated += sighting.validated ? 1 : 0;
-    coverage.objects += weight;
-    if (std::isnan(biovolume)) continue;
-    coverage.sized += weight;
-    for (std::size_t index = 0; index < quantities_.size(); ++index) {
-      if (!std::isnan(row.numbers[quantities_[index].column]))
-        coverage.biovolume[index] += weight * biovolume;
-    }
-  }
-}
-
-void BiomassTable::write(TableSink& table) const {
-  std::vector<std::string> names{"label", "count", "volume_l"};
-  for (const Quantity& quantity : quantities_) {
-    for (const char* ending : {"_per_l", "_per_l_low", "_per_l_high", "_coverage"}) {
-      names.push_back(quantity.name + ending);
-    }
-  }
-  BinnedTable rows(survey_, binning_, table, names);
-  const std::vector<int> order = label_order(survey_);
-  const Coverage none{.biovolume = std::vector<double>(quantities_.size())};
-  for (int bin = 0; bin < std::ssize(binning_.bins); ++bin) {
-    rows.start(binning_.bins[bin]);
-    std::vector<std::vector<Biomass>> results;
-    results.reserve(quantities_.size());
-    for (const Quantity& quantity : quantities_)
-      results.push_back(quantity.tally.results(bin, order.size()));
-    for (const int label : order) {
-      const auto found = coverage_.find({bin, label});
-      const Coverage& coverage = found == coverage_.end() ? none : found->second;
-      if (coverage.count == 0 && binning_.bins[bin].volume_l > 0)
-        results[0][label].per_l = results[0][label].low = 0;
-      std::vector<Cell> cells{survey_.labels()[label], coverage.count,
-                              volume_of(survey_, binning_.bins[bin])};
-      for (std::size_t index = 0; index < results.size(); ++index) {
-        const auto& [per_l, low, high] = results[index][label];
-        cells.insert(cells.end(), {per_l, low, high,
-                                   index == 0 ? coverage.sized / coverage.objects
-                                              : coverage.biovolume[index] / coverage.biovolume[0]});
-      }
-      rows.row(cells, coverage.validated, coverage.count);
-    }
-  }
+double weight_in(const Binning& binning, const Sighting& sighting) {
+  if (binning.bin_of[sighting.parcel] < 0) return 0;
+  return sighting.weight * binning.parcels[sighting.parcel].weight;
 }
 
 SpectrumTable::SpectrumTable(const TraitSurvey& traits, const Binning& binning, double linger)

@@ -4,7 +4,7 @@
 // one, and then writes a table.
 
 #include "fulmar/core/table.h"
-#include "fulmar/ecology/biomass.h"
+#include "fulmar/ecology/concentration.h"
 #include "fulmar/ecology/distribution.h"
 #include "fulmar/ecology/size_spectrum.h"
 #include "fulmar/ecology/volume_spectrum.h"
@@ -12,34 +12,10 @@
 
 namespace fulmar {
 
-// Biovolume and each inferred trait, per litre.
-class BiomassTable {
- public:
-  BiomassTable(const TraitSurvey& traits, const Binning& binning, double linger);
+inline constexpr double kMm3PerUm3 = 1e-9;
 
-  void add(const Sighting& sighting, const TraitRow& row);
-  void write(TableSink& table) const;
-
- private:
-  struct Quantity {
-    std::string name;  // As in carbon_ug.
-    std::size_t column;
-    double factor;
-    BiomassTally tally;
-  };
-  struct Coverage {
-    std::int64_t count = 0;
-    std::int64_t validated = 0;
-    double objects = 0;  // Weighted.
-    double sized = 0;
-    std::vector<double> biovolume;  // Of the objects that have each quantity.
-  };
-
-  const Survey& survey_;
-  const Binning& binning_;
-  std::vector<Quantity> quantities_;
-  std::map<std::pair<int, int>, Coverage> coverage_;  // By bin and label.
-};
+// With the frames that its own stands for. 0 if it is in no bin.
+[[nodiscard]] double weight_in(const Binning& binning, const Sighting& sighting);
 
 // Normalised biovolume size spectra. Only the total is kept unless the grouping is by label.
 class SpectrumTable {

@@ -7,13 +7,16 @@
 
 namespace fulmar {
 
+struct AuditedObject;
+
 // One object's traits.
 struct TraitRow {
   std::vector<double> numbers;  // One for each column. NaN where it is not known.
   std::string_view biovolume_method;
   std::string_view posture;
-  std::string equations;  // Those that were used.
-  std::string reason;     // Why cells are empty.
+  std::string equations;                   // Those that were used.
+  std::string reason;                      // Why cells are empty.
+  const AuditedObject* audited = nullptr;  // Only of objects that come from a correction.
 
   void explain(std::string_view why) { reason.append(reason.empty() ? "" : "; ").append(why); }
 };

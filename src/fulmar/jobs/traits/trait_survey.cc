@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <opencv2/core/utility.hpp>
 
+#include "fulmar/ecology/corrected_abundance.h"
 #include "fulmar/formats/trait_equations.h"
 #include "fulmar/jobs/threads.h"
 #include "fulmar/jobs/traits/stored_shape.h"
@@ -34,6 +35,7 @@ struct TraitSurvey::Task {
   const EquationSet::Plan* plan = nullptr;
   const Swimmers* swimmers = nullptr;  // Only if its body is to be measured.
   TraitEffort effort = TraitEffort::kAll;
+  bool needs_temperature = false;
   TraitRow row;
 };
 
@@ -144,10 +146,8 @@ void TraitSurvey::measure(const Dataset& dataset, Task& task) const {
   (has_body ? task.swimmers->movement_of(dataset, object, traits, row) : Movement()).list(list);
   parts_.list(&dataset, object.id, list);
   keypoints_.list(&dataset, &object, details, list, row);
-  const bool needs_temperature =
-      task.effort == TraitEffort::kAll ||
-      (task.effort == TraitEffort::kMass && task.plan->needs_temperature);
-  list.add("temperature_c", needs_temperature ? temperature_at(dataset, object) : std::nullopt);
+  list.add("temperature_c",
+           task.needs_temperature ? temperature_at(dataset, object) : std::nullopt);
   row.numbers = list.numbers(pixel_size_um, with_pixels_);
   if (task.effort == TraitEffort::kMass || task.effort == TraitEffort::kAll)
     infer(task, traits != nullptr ? traits->body->cells : 1, row);
@@ -169,7 +169,31 @@ void TraitSurvey::infer(const Task& task, double cells, TraitRow& row) const {
   }
 }
 
-void TraitSurvey::for_each(const Choose& choose, const Visit& visit) {
+std::vector<double> TraitSurvey::numbers_as(const std::string& label, const TraitRow& row) {
+  std::vector<double> numbers = row.numbers;
+  const double cells = std::isnan(numbers[cells_column_]) ? 1 : numbers[cells_column_];
+  const std::vector<InferredTrait> inferred =
+      equations_.infer(plan_for(label), numbers, cells, numbers[temperature_column_]);
+  std::ranges::transform(inferred, numbers.end() - std::ssize(inferred), &InferredTrait::value);
+  return numbers;
+}
+
+// The body and the temperature take time, so they are found only where they are needed.
+void TraitSurvey::prepare_for(const EquationSet::Plan& plan, Task& task) {
+  const bool is_all = task.effort == TraitEffort::kAll;
+  if (!is_all && task.effort != TraitEffort::kMass) return;
+  task.needs_temperature |= is_all || plan.needs_temperature;
+  const auto is_of_form = [&](std::size_t input) {
+    return input >= kSizeColumns && input != sac_area_column_;
+  };
+  if (is_all || plan.counts_cells || std::ranges::any_of(plan.measured_inputs, is_of_form)) {
+    task.swimmers =
+        &swimmers_.try_emplace(task.dataset->file(), *task.dataset, options_).first->second;
+  }
+}
+
+void TraitSurvey::for_each(const Choose& choose, const Visit& visit,
+                           const SurveyCorrection* correction) {
   tbb::enumerable_thread_specific<std::map<const Dataset*, Dataset>> connections;
   std::deque<SampleRecord> samples;  // A selection's own last only while it is being visited.
   std::vector<Task> tasks;
@@ -188,8 +212,8 @@ void TraitSurvey::for_each(const Choose& choose, const Visit& visit) {
     tasks.clear();
     samples.clear();
   };
-  const std::size_t sac_area = column("lipid_sac_area_um2");
-  survey_.for_each_sighting([&](const Sighting& sighting, const SelectedObject& object) {
+  const auto take = [&](const Sighting& sighting, const SelectedObject& object,
+                        const AuditedObject* audited) {
     const TraitEffort effort = choose(sighting, object);
     if (effort == TraitEffort::kSkip) return;
     const Dataset* dataset = survey_.samples()[survey_.parcels()[sighting.parcel].sample].dataset;
@@ -199,17 +223,26 @@ void TraitSurvey::for_each(const Choose& choose, const Visit& visit) {
     Task& task = tasks.emplace_back(sighting, object, dataset, &plan_for(object.label));
     task.object.sample = &samples.back();
     task.effort = effort;
-    const auto is_of_form = [&](std::size_t input) {
-      return input >= kSizeColumns && input != sac_area;
-    };
-    if (effort == TraitEffort::kAll ||
-        (effort == TraitEffort::kMass &&
-         (task.plan->counts_cells ||
-          std::ranges::any_of(task.plan->measured_inputs, is_of_form)))) {
-      task.swimmers = &swimmers_.try_emplace(dataset->file(), *dataset, options_).first->second;
+    task.row.audited = audited;
+    prepare_for(*task.plan, task);
+    if (audited != nullptr) {
+      const AbundanceCorrector& corrector = correction->corrector();
+      for (const int label : corrector.possible_labels(*audited)) {
+        prepare_for(plan_for(corrector.survey().names[label]), task);
+      }
     }
     if (tasks.size() == kBatch) finish();
-  });
+  };
+  if (correction == nullptr) {
+    survey_.for_each_sighting([&](const Sighting& sighting, const SelectedObject& object) {
+      take(sighting, object, nullptr);
+    });
+  } else {
+    correction->for_each_object(
+        [&](const Sighting& sighting, const SelectedObject& object, const AuditedObject& audited) {
+          take(sighting, object, &audited);
+        });
+  }
   finish();
 }
 

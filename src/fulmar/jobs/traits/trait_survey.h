@@ -7,6 +7,7 @@
 #include "fulmar/jobs/traits/keypoint_traits.h"
 #include "fulmar/jobs/traits/movement.h"
 #include "fulmar/jobs/traits/part_traits.h"
+#include "fulmar/store/survey_correction.h"
 #include "fulmar/traits/equations.h"
 
 namespace fulmar {
@@ -41,7 +42,12 @@ class TraitSurvey {
 
   using Choose = std::function<TraitEffort(const Sighting&, const SelectedObject&)>;
   using Visit = std::function<void(const Sighting&, const SelectedObject&, const TraitRow&)>;
-  void for_each(const Choose& choose, const Visit& visit);
+  // With a correction, the objects are its own, each measured for every label that it may have.
+  void for_each(const Choose& choose, const Visit& visit,
+                const SurveyCorrection* correction = nullptr);
+
+  // A row's numbers, with the traits that are inferred if the object has this label.
+  [[nodiscard]] std::vector<double> numbers_as(const std::string& label, const TraitRow& row);
 
  private:
   struct Task;
@@ -50,6 +56,7 @@ class TraitSurvey {
   [[nodiscard]] const EquationSet::Plan& plan_for(const std::string& label);
   [[nodiscard]] std::optional<double> temperature_at(const Dataset& dataset,
                                                      const SelectedObject& object) const;
+  void prepare_for(const EquationSet::Plan& plan, Task& task);
   void measure(const Dataset& dataset, Task& task) const;
   void infer(const Task& task, double cells, TraitRow& row) const;
 
@@ -62,6 +69,8 @@ class TraitSurvey {
   std::vector<std::string> columns_ = measured_columns();
   EquationSet equations_;
   std::size_t temperature_column_ = column("temperature_c");
+  std::size_t cells_column_ = column("cells");
+  std::size_t sac_area_column_ = column("lipid_sac_area_um2");
   std::map<std::string, std::vector<std::string>> lineages_;
   std::map<std::string, EquationSet::Plan> plans_;
   std::map<Path, Swimmers> swimmers_;

@@ -6,6 +6,7 @@
 
 #include "fulmar/jobs/binned_table.h"
 #include "fulmar/jobs/result_tables.h"
+#include "fulmar/jobs/traits/biomass_table.h"
 #include "fulmar/jobs/traits/community.h"
 #include "fulmar/jobs/traits/morphospace.h"
 #include "fulmar/store/survey_correction.h"
@@ -142,9 +143,12 @@ void list_trait_table(const std::string& table, Survey& survey, const Grouping& 
   }
   if (table == "biomass") {
     require_volume(survey);
-    BiomassTable biomass(traits, binning, survey.linger());
-    fill(biomass, traits, binning, TraitEffort::kMass);
+    const SurveyCorrection correction(survey);
+    BiomassTable biomass(traits, binning, correction);
+    BiomassTable::fill(std::array{&biomass});
     biomass.write(output);
+    biomass.note_gaps(context.progress);
+    if (correction.is_active()) output.fact("corrected_by", "random subsample, where it covers");
   } else if (table == "spectrum") {
     SpectrumTable spectrum(traits, binning, survey.linger());
     fill(spectrum, traits, binning, TraitEffort::kSize);
