@@ -11,6 +11,8 @@ namespace fulmar {
 namespace {
 
 constexpr int kLargestObjectCells = 41;
+constexpr int kTroughCells = 21;
+constexpr double kShallowShare = 0.1;
 
 // The light with every object-sized blot filled in from around it.
 cv::Mat_<Level> smooth_light(const cv::Mat_<Level>& cells, bool bright_objects) {
@@ -18,6 +20,27 @@ cv::Mat_<Level> smooth_light(const cv::Mat_<Level>& cells, bool bright_objects) 
   cv::morphologyEx(cells, smooth, bright_objects ? cv::MORPH_OPEN : cv::MORPH_CLOSE,
                    cv::Mat::ones(kLargestObjectCells, kLargestObjectCells, CV_8U));
   return smooth;
+}
+
+// The frame is continued outwards first. Otherwise a black margin, and the fall of the light
+// towards it, would be filled in as a blot is, and then stand out as one vast object.
+cv::Mat_<Level> light_in_one_frame(const cv::Mat_<Level>& cells, bool bright_objects) {
+  constexpr int kReach = kLargestObjectCells / 2;
+  const bool could_be_all_object = std::min(cells.rows, cells.cols) <= kLargestObjectCells;
+  const int margin = could_be_all_object ? 0 : kReach;
+  cv::Mat_<Level> continued;
+  cv::copyMakeBorder(cells, continued, margin, margin, margin, margin, cv::BORDER_REPLICATE);
+  cv::blur(continued, continued, {3, 3});
+  cv::Mat_<Level> light =
+      smooth_light(continued, bright_objects)({{margin, margin}, cells.size()}).clone();
+  if (bright_objects || could_be_all_object) return light;
+  // A trough that is both wide and shallow, as between two lamps, is the light's own. The median
+  // of a wide window follows that, and passes over objects of under half its area.
+  cv::Mat_<std::uint8_t> kept;  // In 200ths.
+  cv::divide(cells, cv::max(light, 1), kept, 200, CV_8U);
+  cv::medianBlur(kept, kept, kTroughCells);
+  cv::multiply(light, cv::max(kept, 200 * (1 - kShallowShare)), light, 1.0 / 200, light.type());
+  return light;
 }
 
 // An object that moves less than its own length in all the keyframes hides some pixels in every
@@ -84,8 +107,8 @@ Background make_background(const Keyframes& keyframes, bool bright_objects) {
   Background background{first.frame_size, first.frame_type, bright_objects};
   const cv::Mat_<Level> median = temporal_median(window, &Keyframe::cell_levels);
   cv::Mat_<Level> smooth = without_specks(median);
-  if (window.keyframes.size() == 1) cv::blur(smooth, smooth, {3, 3});
-  smooth = smooth_light(smooth, bright_objects);
+  smooth = window.keyframes.size() == 1 ? light_in_one_frame(smooth, bright_objects)
+                                        : smooth_light(smooth, bright_objects);
   cv::Mat_<Level> clear_cells = smooth;
   if (window.keyframes.size() > 1) {
     background.levels = combine(window, &Keyframe::levels, smooth, kCellPx);

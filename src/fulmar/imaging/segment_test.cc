@@ -94,6 +94,19 @@ TEST(Segment, DiametersAreRightUnderBlurInBothPolarities) {
   }
 }
 
+TEST(Segment, ABlackMarginAndATroughOfLightAreNoObjectsInASingleFrame) {
+  cv::Mat_<std::uint8_t> frame(640, 800);
+  for (int y = 0; y < frame.rows; ++y) frame.row(y) = std::clamp(2 * (y - 40), 0, 200);
+  for (int x = 250; x < 550; ++x) frame.col(x) *= 0.92 + 0.08 * std::pow((x - 400) / 150.0, 2);
+  cv::circle(frame, {150, 300}, 15, 60, cv::FILLED);
+  const Background background =
+      make_background({std::make_shared<Keyframe>(frame, cv::Rect())}, false);
+  EXPECT_NEAR(background.usable.area_px(), 800 * (640 - 65), 800 * kCellPx);
+  const auto objects = segment_frame(frame, background).objects;
+  ASSERT_EQ(objects.size(), 1U);
+  EXPECT_NEAR(objects[0].shape.esd_px(), 30.4, 1);
+}
+
 TEST(Segment, ASlowDiscStaysOutOfTheBackground) {
   // The last two never move their own length.
   for (const auto [speed, diameter] : {std::pair(0.4, 30.0), {0.2, 30.0}, {0.5, 110.0}}) {
