@@ -160,3 +160,17 @@ def test_outlines_from_process_are_scored_against_masks(fulmar, tmp_path):
     found = tmp_path / "found.fulmar"
     fulmar.run("process", tmp_path / "data/images", "--out", found, "--model", "none")
     assert fulmar.json("evaluate", tmp_path / "data", "--predictions", found)["dice"] > 0.95
+
+
+def test_a_crowded_image_is_scored_whole(fulmar, tmp_path):
+    y, x = np.mgrid[:330, :330]
+    mask = 255 * (np.hypot(x % 30 - 15, y % 30 - 15) < 7)
+    noise = np.random.default_rng(0).normal(0, 1, mask.shape)
+    for folder, pixels in (("masks", mask), ("images", 220 - 0.6 * mask + noise)):
+        (tmp_path / "data" / folder).mkdir(parents=True)
+        Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / f"data/{folder}/a.png")
+    found = tmp_path / "found.fulmar"
+    fulmar.run("process", tmp_path / "data/images", "--out", found, "--preset", "micrograph")
+    command = "evaluate", tmp_path / "data", "--predictions", found
+    assert fulmar.json(*command)["recall"] == 1
+    assert fulmar.json(*command, "--most-found", 100)["recall"] == pytest.approx(100 / 121)

@@ -75,7 +75,7 @@ class ImageEvaluator : public Evaluator {
         chosen, {}, [&](const Chosen& one) { return parse_number(data.images[one.position].id); });
     Answers answers = found_ ? place(data, chosen, options) : run_model(data, chosen, options);
     add_images(data, chosen, answers, options);
-    check_crowding();
+    make_room_for_crowds(options.most_found.has_value());
   }
 
   [[nodiscard]] Findings score(const ImageSubset& subset, FindingsDepth depth) const override {
@@ -242,19 +242,25 @@ class ImageEvaluator : public Evaluator {
     }
   }
 
-  void check_crowding() {
-    const int most = rules_.detection.most();
+  // COCO's limit would count every object beyond it as missed.
+  void make_room_for_crowds(bool limit_is_given) {
+    int crowd = 0;
     for (const ComparedImage& image : compared_) {
-      if (std::ssize(image.truth) <= most) continue;
       std::map<std::size_t, int> counts;
-      for (const Annotation& object : image.truth) {
-        if (++counts[object.class_index] <= most) continue;
-        return warn(fmt::format(
-            "some images hold more than {} objects of a class, which is all that COCO's mAP and "
-            "F1 take; raise --most-found",
-            most));
-      }
+      for (const Annotation& object : image.truth)
+        crowd = std::max(crowd, ++counts[object.class_index]);
     }
+    if (crowd <= rules_.detection.most()) return;
+    if (limit_is_given) {
+      return warn(fmt::format(
+          "an image holds {} objects of a class, and mAP and F1 take only {}; raise --most-found",
+          crowd, rules_.detection.most()));
+    }
+    rules_.detection.most_found = 2 * crowd;
+    progress_.note(
+        fmt::format("An image holds {} objects of a class, so mAP and F1 take up to {}; "
+                    "--most-found sets another limit",
+                    crowd, 2 * crowd));
   }
 
   std::shared_ptr<FoundObjects> found_;
