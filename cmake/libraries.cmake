@@ -14,6 +14,7 @@ foreach(package Arrow PROJ Parquet hdf5 netCDF pugixml yaml-cpp)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 find_package(LibArchive REQUIRED)
+find_package(TIFF REQUIRED) # It comes with OpenCV.
 find_package(ZLIB REQUIRED)
 if(FULMAR_TRAINING)
   set(kineto_LIBRARY m) # Torch's package warns when it misses this profiler, which is built in.

@@ -58,7 +58,7 @@ endif()
 
 fulmar_folder(formats fulmar_evaluate fulmar_store fulmar_traits fulmar_ocean fulmar_vehicle fulmar_imaging opencv_imgcodecs
               netCDF::netcdf PROJ::proj LibArchive::LibArchive ZLIB::ZLIB pugixml::pugixml
-              yaml-cpp::yaml-cpp)
+              TIFF::TIFF yaml-cpp::yaml-cpp)
 
 fulmar_embed(fulmar_formats trait_equations
              ${CMAKE_CURRENT_SOURCE_DIR}/fulmar/formats/trait_equations.csv)

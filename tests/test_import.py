@@ -55,6 +55,18 @@ def statistics():
     return pd.DataFrame(columns | {"timestamp": times, "saturation": [1.0, 1, 0, 140]})
 
 
+def test_statistics_in_a_file_for_each_frame_ask_once_for_what_they_lack(fulmar, out):
+    folder = out.parent / "proc"
+    folder.mkdir()
+    for number, (_, rows) in enumerate(statistics().groupby("timestamp")):
+        rows.to_csv(folder / f"run-Image-D{number}-STATS.csv", index=False)
+    said = fulmar.run("import", folder, "--out", out, "--pixel-size", 20).stderr
+    assert said.count("import it again with --path-length\n") == 1
+    assert "`import` again with --path-length" in fulmar.error("table", out, "concentration")
+    fulmar.run("import", folder, "--out", out, "--path-length", 30)
+    assert fulmar.rows("table", out, "concentration")[0]["count"] == "2"
+
+
 @pytest.mark.filterwarnings("ignore::tables.NaturalNameWarning", "ignore:serializing objects")
 @pytest.mark.parametrize("kind", ["csv", "h5", "packed.h5", "nc"])
 def test_statistics_keep_empty_frames_and_leave_out_overloaded_ones(fulmar, out, kind):

@@ -258,6 +258,23 @@ def test_calibration_is_never_guessed_and_can_be_added_later(fulmar, tmp_path, o
     assert float(fulmar.rows("table", out, "frames")[0]["volume_l"]) == pytest.approx(FRAME_L)
 
 
+def test_a_threshold_that_follows_the_darkest_pixel_is_not_taken(fulmar, tmp_path, out):
+    def faint(number):
+        return (200 - (200 - frame(number).astype(float)) / 7).round().astype(np.uint8)
+
+    config = tmp_path / "config.toml"
+    config.write_text(
+        "[general]\npixel_size = 28\n"
+        "[steps.background]\npipeline_class = 'pyopia.background.Correct'\ndivide_bg = true\n"
+        "[steps.segment]\npipeline_class = 'pyopia.process.Segment'\nthreshold = 0.85\n"
+    )
+    command = ["process", write_frames(tmp_path / "in", range(9), faint), "--out", out]
+    said = fulmar.run(*command, "--config", config).stderr
+    assert "threshold is not taken" in said and "PyOPIA assumes 40 mm" in said
+    assert len(objects_of(fulmar, out)) == 27
+    assert "40 mm" not in fulmar.run(*command, "--config", config, "--path-length", 30).stderr
+
+
 def test_a_region_narrows_objects_and_volume(fulmar, tmp_path, out):
     command = ["process", write_frames(tmp_path / "in", range(6)), "--out", out, *CALIBRATION]
     fulmar.run(*command, "--region", "75,0,165,200")

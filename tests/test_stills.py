@@ -44,13 +44,73 @@ def test_names_give_cells_per_ml(fulmar, slides, tmp_path):
     for row, cells, images, pixel_um, dilution in zip(
         rows.values(), (10, 3), (2, 1), (0.5, 0.25), (10, 100), strict=True
     ):
-        # A whole cell's box of 19 pixels has 380 x 80 places to lie in.
-        volume_ml = images * 380 * 80 * pixel_um**2 * 100 * 1e-12
+        volume_ml = images * 400 * 100 * pixel_um**2 * 100 * 1e-12
+        weighted = cells + images / 2  # The most that is added where the border cuts none.
         assert (row["count"], row["unit"], row["reason"]) == (str(cells), "cells/mL", "")
-        assert float(row["per_ml"]) == pytest.approx(cells * dilution / volume_ml, rel=0.03)
+        assert float(row["per_ml"]) == pytest.approx(weighted * dilution / volume_ml, rel=0.03)
         assert float(row["per_ml_low"]) < float(row["per_ml"]) < float(row["per_ml_high"])
     sizes = [float(row["esd_um"]) for row in fulmar.rows("table", tmp_path / "d.fulmar", "objects")]
     assert sizes == pytest.approx([9] * 10 + [4.5] * 3, rel=0.02)
+
+
+def test_cells_in_random_fields_are_made_good_for_the_border(fulmar, tmp_path):
+    random = np.random.default_rng(1)
+    y, x = np.mgrid[:150, :150]
+    (tmp_path / "in").mkdir()
+    inside = 0
+    for number in range(80):
+        # Cells fall anywhere in a larger field, but apart.
+        centres = []
+        for centre in random.uniform(-15, 165, (random.poisson(12), 2)):
+            centres += [centre] if all(np.hypot(*(centre - each)) > 24 for each in centres) else []
+        inside += sum(min(centre) > 0 and max(centre) < 150 for centre in centres)
+        cover = sum(np.clip(9.5 - np.hypot(x - a, y - b), 0, 1) for a, b in centres)
+        pixels = 200 - 120 * cover + random.normal(0, 2, x.shape)
+        Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / f"in/{number}.png")
+    (row,) = counts(fulmar, tmp_path / "in", tmp_path / "d.fulmar", "--volume", 1).values()
+    assert int(row["count"]) < 0.85 * inside
+    assert float(row["per_ml"]) == pytest.approx(inside / 80, rel=0.06)
+
+
+def test_a_tiff_gives_its_calibration_but_not_its_dots_per_inch(fulmar, tmp_path):
+    draw_field(tmp_path / "a.png", 3)
+    (tmp_path / "in").mkdir()
+    image = Image.open(tmp_path / "a.png")
+    in_microns = {"description": "ImageJ=1.54f\nunit=micron\n", "resolution_unit": 1}
+    image.save(tmp_path / "in/slide1.tif", resolution=4, **in_microns)
+    image.save(tmp_path / "in/slide2.tif", dpi=(300, 300))
+
+    def diameters(*arguments):
+        out = tmp_path / "d.fulmar"
+        out.unlink(missing_ok=True)
+        said = fulmar.run("process", *arguments, "--out", out, "--model", "none").stderr
+        rows = fulmar.rows("table", out, "objects")[::3]
+        return [row["esd_um"] and round(float(row["esd_um"]), 1) for row in rows], said
+
+    stills = tmp_path / "in", "--preset", "micrograph"
+    sizes, said = diameters(*stills)
+    assert sizes == [4.5, ""] and "the file's own, 0.25 um" in said
+    sizes, said = diameters(*stills, "--pixel-size", 0.5)
+    assert sizes == [9, 9] and "the file says 0.25 um" in said
+    assert diameters(tmp_path / "in/slide1.tif")[0] == [4.5]
+
+
+def test_a_forgotten_preset_is_suggested_and_counts_nothing_twice(fulmar, slides, tmp_path):
+    out = tmp_path / "d.fulmar"
+    said = fulmar.run("process", slides, "--out", out, "--model", "none").stderr
+    assert "--preset micrograph" in said
+    again = fulmar.error("process", slides, "--out", out, "--preset", "micrograph")
+    assert "another --out" in again
+
+
+def test_outlines_of_a_dark_image_can_be_seen_and_found(fulmar, tmp_path):
+    draw_field(tmp_path / "a.png", 3)
+    (tmp_path / "in").mkdir()
+    Image.open(tmp_path / "a.png").point(lambda level: level // 10).save(tmp_path / "in/dim.png")
+    counts(fulmar, tmp_path / "in", tmp_path / "d.fulmar")
+    (drawn,) = fulmar.rows("outlines", tmp_path / "d.fulmar", "--out", tmp_path / "look")
+    assert drawn["file"].endswith("_dim.png")
+    assert np.median(np.asarray(Image.open(drawn["file"]))) > 200
 
 
 def test_without_calibration_there_is_a_count_and_a_reason(fulmar, slides, tmp_path):
@@ -76,7 +136,7 @@ def test_a_sheet_regroups_without_counting_twice(fulmar, slides, tmp_path):
     sheet.write_text("File;Slide;Dilution;Magnification;Volume (µL)\n" + "".join(rows))
     (row,) = counts(fulmar, slides, out, "--sheet", sheet).values()
     assert (row["sample"], row["count"], row["images"]) == ("pond", "13", "3")
-    assert float(row["per_ml"]) == pytest.approx(13 * 5 / 0.0015 * 40000 / (380 * 80), rel=0.03)
+    assert float(row["per_ml"]) == pytest.approx(14.5 * 5 / 0.0015, rel=0.03)
 
 
 def test_steps_come_from_the_config(fulmar, slides, tmp_path):

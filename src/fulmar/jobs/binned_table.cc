@@ -124,13 +124,15 @@ void require_frames(const Survey& survey) {
 
 void require_volume(const Survey& survey) {
   if (!survey.has_volume()) {
-    const bool from_frames = survey.parcels().front().frame != 0;
-    throw FileError(survey.datasets().front().file(),
-                    "the volume of water is not known, so there are no concentrations; {}",
-                    !from_frames ? "import a sample sheet with each sample's volume and split"
-                    : survey.has_pixel_size()
-                        ? "run `process` again with --path-length"
-                        : "run `process` again with --pixel-size and --path-length");
+    const Parcel& first = survey.parcels().front();
+    const bool is_imported = survey.samples()[first.sample].record.instrument == "silcam";
+    const std::string again =
+        fmt::format("run `{}` again with {}--path-length", is_imported ? "import" : "process",
+                    survey.has_pixel_size() ? "" : "--pixel-size and ");
+    throw FileError(
+        survey.datasets().front().file(),
+        "the volume of water is not known, so there are no concentrations; {}",
+        first.frame != 0 ? again : "import a sample sheet with each sample's volume and split");
   }
 }
 

@@ -79,15 +79,28 @@ PeerConfig read_ini(const std::string& bytes) {
 std::optional<PeerConfig> read_pyopia(const nlohmann::json& document) {
   if (!document.contains("steps") && !document.contains("general")) return std::nullopt;
   PeerConfig config{"PyOPIA"};
+  bool divides = false;
   take_all(config, document.value("general", nlohmann::json::object()));
   for (const auto& step : document.value("steps", nlohmann::json::object())) {
     if (!step.is_object() || !step.contains("pipeline_class")) continue;
     const std::string kind = step["pipeline_class"].dump();
     if (kind.find("pyopia.process.") != std::string::npos) take_all(config, step);
+    divides |= step.contains("divide_bg") && step["divide_bg"] == true;
     if (kind.find("holo.Reconstruct") != std::string::npos) {
       config.warnings.emplace_back(
           "it reconstructs holograms, which fulmar does not: give it reconstructed images");
     }
+  }
+  // Its darkest pixel is then made black, so no fixed contrast corresponds to the threshold.
+  if (divides && config.settings.erase("min-contrast") > 0) {
+    config.notes.emplace(
+        "min-contrast",
+        "its threshold is not taken: with divide_bg it follows each frame's darkest pixel");
+  }
+  if (!config.settings.contains("path-length")) {
+    config.notes.emplace(
+        "path-length",
+        "it has no path_length, for which PyOPIA assumes 40 mm; give yours as --path-length");
   }
   return config;
 }

@@ -14,6 +14,7 @@ struct PeerConfig {
   std::string program;
   std::map<std::string, double> settings;  // By flag name, such as pixel-size.
   std::vector<std::string> warnings;
+  std::map<std::string, std::string> notes;  // Why it gives no value for the flag of that name.
 };
 
 // A PySilCam INI, a PyOPIA TOML or a PlanktoScope metadata.json. Empty for any other TOML file.

@@ -110,6 +110,12 @@ class StatsFrames {
 
   [[nodiscard]] bool is_empty() const { return frame_.id == 0; }
 
+  [[nodiscard]] std::string missing_flags() const {
+    return fmt::format("{}{}{}", sample_.pixel_size_um ? "" : " --pixel-size",
+                       sample_.path_length_mm ? "" : " --path-length",
+                       size_ ? "" : " --frame-size");
+  }
+
   bool lacks_volume = false;
 
  private:
@@ -281,12 +287,12 @@ void import_particle_stats(const Path& file, const Companions& companions, Impor
         "files_without_crops",
         FileError(file, "some frames' .h5 files of crops are not in or below its folder"));
   }
-  if (frames.lacks_volume) {
-    importer.problems.add("bad_volumes",
-                          FileError(file,
-                                    "concentrations need what it does not say; import it again "
-                                    "with --pixel-size, --path-length and "
-                                    "--frame-size "));
+  // PyOPIA may write a file for each frame, and they all lack the same.
+  if (frames.lacks_volume && !importer.problems.counts().contains("bad_volumes")) {
+    importer.problems.add(
+        "bad_volumes",
+        FileError(file, "concentrations need what it does not say; import it again with{}",
+                  frames.missing_flags()));
   }
 }
 

@@ -119,6 +119,22 @@ UsableArea usable_area_of(const cv::Mat1b& field, cv::Point origin) {
   return {{origin, field.size()}, cells};
 }
 
+// Border weights hold for a field that falls at random, and then add about half as many cells as
+// are cut. But people move a slide until a colony or a filament fits, and nothing is missing then.
+// The half cell leaves sparse random fields their full weights.
+void make_good_only_what_is_cut(std::vector<FoundObject>& objects) {
+  double allowed = 0.5;
+  double added = 0;
+  for (const FoundObject& object : objects) {
+    allowed += object.touches_border ? 1 : 0;
+    added += object.touches_border ? 0 : object.weight - 1;
+  }
+  if (added <= allowed) return;
+  for (FoundObject& object : objects) {
+    if (!object.touches_border) object.weight = 1 + (object.weight - 1) * allowed / added;
+  }
+}
+
 void measure_objects(StillObjects found, const Still& still, cv::Point origin,
                      const StillOptions& options, StillReport& report) {
   const UsableArea usable = usable_area_of(still.field, origin);
@@ -160,6 +176,7 @@ void measure_objects(StillObjects found, const Still& still, cv::Point origin,
     if (options.is_colonies()) continue;
     object.weight = object.touches_border ? 0 : usable.border_weight(object.extent.size());
   }
+  if (!options.is_colonies()) make_good_only_what_is_cut(report.objects);
 }
 
 StillReport left_out(StillReport report, std::string status, std::string reason) {

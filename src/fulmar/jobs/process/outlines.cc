@@ -15,6 +15,7 @@ namespace {
 
 const cv::Scalar kCounted(0, 230, 255);
 const cv::Scalar kOnBorder(255, 60, 160);
+constexpr std::size_t kLongestStem = 100;
 
 struct OutlinesOptions {
   Path dataset;
@@ -36,7 +37,9 @@ struct Marked {
 
 cv::Mat draw(const cv::Mat& frame, const std::vector<Marked>& objects,
              const std::optional<cv::RotatedRect>& disc) {
-  cv::Mat picture = flat_fielded({frame});
+  // An underexposed image is brightened, or there would be nothing to check the lines against.
+  cv::Mat picture;
+  cv::normalize(frame, picture, 255, 0, cv::NORM_INF, CV_8U);
   if (picture.channels() == 1) cv::cvtColor(picture, picture, cv::COLOR_GRAY2RGB);
   // Small frames are enlarged, so that a line does not hide what it goes round.
   const int zoom = std::max(1024 / std::max(frame.cols, frame.rows), 1);
@@ -123,7 +126,9 @@ void draw_outlines(OutlinesOptions& options, JobContext& context) {
     cv::Mat frame;
     for (const auto& [index, stored] : chosen) {
       list.read(index, frame);
-      std::string name = fmt::format("{}_{:06}.png", sample.name, stored.position);
+      std::string name = fmt::format(
+          "{}_{:06}{}.png", sample.name, stored.position,
+          is_still ? "_" + Path(stored.name).stem().string().substr(0, kLongestStem) : "");
       std::ranges::replace(name, '/', '_');  // A sheet may have named the sample.
       write_file(output.path() / name,
                  encode_png(draw(frame, marked[stored.id], disc_in(dataset, stored))));
@@ -131,6 +136,7 @@ void draw_outlines(OutlinesOptions& options, JobContext& context) {
     }
   }
   output.publish();
+  context.progress.note("Objects in cyan count. Those in pink touch the border, and do not");
 }
 
 const JobRegistration<OutlinesOptions> registration{

@@ -6,6 +6,7 @@
 #include "fulmar/core/text.h"
 #include "fulmar/formats/frames/frame_file.h"
 #include "fulmar/formats/frames/peer_config.h"
+#include "fulmar/formats/frames/tiff_scale.h"
 #include "fulmar/formats/sensor_log.h"
 #include "fulmar/jobs/job.h"
 #include "fulmar/jobs/process/preview.h"
@@ -78,6 +79,10 @@ void read_config(const Path& file, JobContext& context) {
   }
   context.progress.note(fmt::format("{}: {} settings taken:{}", file.string(), peer->program,
                                     taken.empty() ? " none" : taken));
+  for (const auto& [name, note] : peer->notes) {
+    if (context.settings.at(name).is_given) continue;
+    context.progress.note(fmt::format("{}: {}", file.string(), note));
+  }
   for (const std::string& warning : peer->warnings) {
     context.progress.warn(fmt::format("{}: {}", file.string(), warning));
   }
@@ -251,6 +256,18 @@ std::vector<FrameSource> prepare(ProcessOptions& options, JobContext& context) {
   return sort_into_slides(sources, options.slides, options.analysis, options.clock, progress);
 }
 
+// A run has one calibration, so the files' own is taken only if the first and the last agree.
+std::optional<double> pixel_size_of(const FrameList& list, std::optional<double> given_um,
+                                    Progress& progress) {
+  const Path first = list.path(0);
+  const Path last = list.path(std::ssize(list.frames()) - 1);
+  if (read_tiff_scale(first).pixel_size_um != read_tiff_scale(last).pixel_size_um) return given_um;
+  StatedScales scales;
+  const std::optional<double> pixel_size_um = scales.settle(first, given_um);
+  scales.report(progress);
+  return pixel_size_um;
+}
+
 void process(ProcessOptions& options, JobContext& context) {
   const auto started = std::chrono::steady_clock::now();
   Progress& progress = context.progress;
@@ -273,10 +290,13 @@ void process(ProcessOptions& options, JobContext& context) {
   }
   std::vector<SampleRecord> samples;
   for (const FrameSource& source : sources) {
+    refuse_other_preset(dataset, source, options.analysis);
     SampleRecord& sample = samples.emplace_back(
         sample_for(dataset, source, is_still ? options.analysis.still.preset : kCameraInstrument));
     if (options.analysis.pixel_size_um) sample.pixel_size_um = options.analysis.pixel_size_um;
     if (options.analysis.path_length_mm) sample.path_length_mm = options.analysis.path_length_mm;
+    if (!is_still)
+      sample.pixel_size_um = pixel_size_of(source.list, sample.pixel_size_um, progress);
     if (!is_still) sample.surface_depth_m = options.analysis.surface_depth_m;
     sample.run_id = run_id;
     is_still ? save_slide(dataset, source, sample) : save_sample(dataset, sample);
@@ -304,6 +324,11 @@ void process(ProcessOptions& options, JobContext& context) {
   own_frames.finish(dataset);
   if (totals.frames > 0 && totals.damaged == totals.frames) {
     throw FileError(options.inputs.front(), "none of its frames can be read");
+  }
+  if (!is_still && std::ranges::all_of(sources, looks_like_stills)) {
+    progress.note(
+        "These were taken for one camera's frames. If each image stands alone, use --preset "
+        "micrograph or --preset colonies");
   }
   if (is_still) {
     progress.note(

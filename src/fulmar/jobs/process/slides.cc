@@ -9,6 +9,7 @@
 #include "fulmar/core/text.h"
 #include "fulmar/evaluate/origins.h"
 #include "fulmar/formats/frames/frame_file.h"
+#include "fulmar/formats/frames/tiff_scale.h"
 #include "fulmar/formats/instruments/amounts.h"
 #include "fulmar/formats/instruments/json_fields.h"
 
@@ -24,7 +25,7 @@ std::string some_of(const std::vector<std::string>& names) {
       names.size() > kMostNamed ? fmt::format(" and {} more", names.size() - kMostNamed) : "");
 }
 
-// The sheet counts most, then the name, then the flags.
+// The sheet counts most, then the name, then the flags, then the file itself.
 class FactFinder {
  public:
   FactFinder(const SlideOptions& options, const AnalysisOptions& analysis)
@@ -73,10 +74,12 @@ class FactFinder {
     }
     facts.fill_from(flags_);
     if (!facts.pixel_size_um) facts.pixel_size_um = pixel_size_um(facts.magnification);
+    facts.pixel_size_um = scales_.settle(file, facts.pixel_size_um);
     return facts;
   }
 
   void report(Progress& progress) const {
+    scales_.report(progress);
     if (!sheet_) return;
     const std::string sheet = options_.sheet.string();
     if (!unlisted_.empty())
@@ -112,6 +115,7 @@ class FactFinder {
   std::map<double, double> pixel_sizes_um_;
   std::optional<double> calibrated_;  // The magnification that --pixel-size was taken for.
   std::optional<StillSheet> sheet_;
+  StatedScales scales_;
   std::vector<std::string> unlisted_;
 };
 
@@ -252,6 +256,27 @@ std::vector<FrameSource> sort_into_slides(const std::vector<FrameSource>& folder
     for (FrameSource& source : sources) source.facts.dilution = 1;
   }
   return sources;
+}
+
+bool looks_like_stills(const FrameSource& source) {
+  constexpr std::size_t kFewImages = 50;
+  const ListedFrame& first = source.list.frames().front();
+  return source.list.frames().size() <= kFewImages && !first.time && first.page < 0;
+}
+
+void refuse_other_preset(const Dataset& dataset, const FrameSource& source,
+                         const AnalysisOptions& analysis) {
+  const auto other = dataset.value<std::string>(
+      "SELECT iif(instrument = ?3, 'frames', instrument) AS preset FROM samples s "
+      "WHERE source = ?1 AND instrument IN (?3, 'micrograph', 'colonies') AND preset != ?2 "
+      "AND EXISTS (SELECT 1 FROM frames WHERE sample_id = s.id AND name = ?4)",
+      source.origin.native(), analysis.still.preset, kCameraInstrument,
+      source.list.frames().front().name());
+  if (!other) return;
+  throw FileError(dataset.file(),
+                  "already has these images, processed with --preset {}; give another --out, or "
+                  "they would count twice",
+                  *other);
 }
 
 void save_slide(Dataset& dataset, const FrameSource& slide, SampleRecord& sample) {
