@@ -9,7 +9,9 @@ from datetime import datetime
 from xml.etree import ElementTree as ET
 
 import netCDF4
+import numpy as np
 import pytest
+from test_currents import START, survey
 
 LABEL = "jelly"
 SEED = 5
@@ -80,6 +82,23 @@ def test_the_forecast_moves_with_the_current(fulmar, dataset):
     assert offset_m(now, later) == pytest.approx((360, -180), abs=60)
     assert float(later["position_sd_m"]) > float(now["position_sd_m"])
     assert "outside the survey" in fulmar.error("map", dataset, "--at", "2031-01-01", status=2)
+
+
+def test_the_forecast_moves_with_a_current_log(fulmar, data, dataset, tmp_path):
+    def drift_m(log, start):
+        """In the half hour after the survey, which is moved to the time of the log."""
+        first = datetime.fromisoformat(fulmar.json("summary", dataset)["first_time"])
+        shift_s = (start - first).total_seconds()
+        moved = edited(dataset, tmp_path, f"UPDATE frames SET time = time + {shift_s}")
+        arguments = ["map", moved, "--label", LABEL, "--currents", log, "--hotspots", 1]
+        return offset_m(*(fulmar.rows(*arguments, "--at", at)[0] for at in ("+0h", "+0.5h")))
+
+    steady = survey(tmp_path, lambda *_: np.array([0.1, -0.2]), seconds=range(0, 12800, 8))
+    assert drift_m(steady, START) == pytest.approx((180, -360), abs=40)
+    assert "it runs from 2024-05-01" in fulmar.error("map", dataset, "--currents", steady)
+    # This water goes north at about 0.1 m/s. The log is of another track, so only roughly.
+    east, north = drift_m(data("ocean/adcp.adc"), datetime.fromisoformat("2014-12-19T17:20Z"))
+    assert abs(east) < north and 90 < north < 400
 
 
 def test_map_says_what_it_lacks(fulmar, dataset, tmp_path):
