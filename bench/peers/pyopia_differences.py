@@ -24,13 +24,14 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 from scipy.spatial import KDTree
-from skimage import filters, measure, morphology
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = Path(os.environ.get("FULMAR_DATA", ROOT / "build/data"))
 PIXEL_UM, PATH_MM = 28, 40  # PyOPIA's own defaults. The real videos state no scale.
 CALIBRATION = ("--pixel-size", PIXEL_UM, "--path-length", PATH_MM)
 WINDOW = 5  # PyOPIA reports nothing for the frames that make its first background.
+TOUCHING = np.ones((3, 3))
+DISC = np.hypot(*np.mgrid[-3:4, -3:4]) <= 3
 Floats = NDArray[np.float64]
 
 
@@ -72,7 +73,7 @@ def as_silc(video: str, raw: Path) -> Floats:
         frames.append(np.array(Image.open(file).convert("RGB")))
         with (raw / f"D20240101T1200{number // 5:02}.{number % 5 * 2}00000.silc").open("wb") as out:
             np.save(out, frames[-1])
-    return np.array(frames)[..., 0] / 255
+    return np.array(frames, np.float64)[..., 0] / 255
 
 
 def show(name: str, *figures: float) -> None:
@@ -90,10 +91,10 @@ def explain_objects(frames: Floats, theirs: Any, ours: Any) -> None:
             for light in (frames[number - WINDOW : number].mean(axis=0), water)
         ]
         contrast = 1 - frame / water / np.median(frame / water)
-        strong = filters.apply_hysteresis_threshold(contrast, 0.03, 0.06)
-        joined = morphology.binary_closing(strong, morphology.disk(3))
+        strong = ndimage.binary_propagation(contrast > 0.06, mask=contrast > 0.03)
+        joined = ndimage.binary_erosion(ndimage.binary_dilation(strong, DISC), DISC, border_value=1)
         masks += [pyopia.process.clean_bw(mask, 12) for mask in (strong, joined)]
-        counts.append([measure.label(mask).max() for mask in masks])
+        counts.append([ndimage.label(mask, TOUCHING)[1] for mask in masks])
     reported = len(frames) - WINDOW
     steps = np.mean(counts, axis=0)
     assert np.isclose(steps[0], len(theirs) / reported), "these are not PyOPIA's steps"
@@ -123,7 +124,7 @@ def explain_sizes(frames: Floats, theirs: Any, ours: Any) -> None:
                 continue
             core = contrast[max(at[0] - 6, 0) : at[0] + 7, max(at[1] - 6, 0) : at[1] + 7]
             half = ndimage.binary_fill_holes(contrast > np.percentile(core, 90) / 2)
-            labels = [measure.label(mask) for mask in (clear, half)]
+            labels = [ndimage.label(mask, TOUCHING)[0] for mask in (clear, half)]
             over = found.query("minr <= @at[0] < maxr and minc <= @at[1] < maxc")
             if len(over) > 0 and all(each[at] > 0 for each in labels):
                 areas = [np.sum(each == each[at]) for each in labels]

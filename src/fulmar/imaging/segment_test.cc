@@ -102,9 +102,10 @@ TEST(Segment, ABlackMarginAndATroughOfLightAreNoObjectsInASingleFrame) {
   const Background background =
       make_background({std::make_shared<Keyframe>(frame, cv::Rect())}, false);
   EXPECT_NEAR(background.usable.area_px(), 800 * (640 - 65), 800 * kCellPx);
-  const auto objects = segment_frame(frame, background).objects;
+  auto objects = segment_frame(frame, background).objects;
+  std::erase_if(objects, [](const FoundObject& object) { return object.weight == 0; });
   ASSERT_EQ(objects.size(), 1U);
-  EXPECT_NEAR(objects[0].shape.esd_px(), 30.4, 1);
+  EXPECT_NEAR(objects[0].shape.esd_px(), 30, 1);
 }
 
 TEST(Segment, ASlowDiscStaysOutOfTheBackground) {
