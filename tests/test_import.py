@@ -12,7 +12,8 @@ import pytest
 import tables
 import xarray as xr
 from PIL import Image
-from test_import_instruments import query, totals
+from results_data import sql
+from test_import_instruments import totals
 
 
 @pytest.fixture
@@ -145,7 +146,7 @@ def test_collections_of_one_name_keep_their_own_calibration(fulmar, out, write):
     for camera, pixel_um in ("a", 2), ("b", 5):
         crop = write(f"{camera}/crops/1.png", disc(10 + pixel_um))
         fulmar.run("import", crop.parent, "--out", out, "--pixel-size", pixel_um)
-    assert query(out, "SELECT name, pixel_size_um FROM samples") == [("crops", 2), ("crops-2", 5)]
+    assert sql(out, "SELECT name, pixel_size_um FROM samples") == [("crops", 2), ("crops-2", 5)]
 
 
 def test_a_sample_id_used_again_later_is_another_sample(fulmar, out, write):
@@ -165,7 +166,7 @@ HAUL = (
 def test_fractions_add_up_and_a_sheet_corrects_them(fulmar, out, write):
     fulmar.run("import", write("ecotaxa_net.tsv", HAUL), "--out", out)
     assert float(totals(fulmar, out)["net"]["per_l"]) == pytest.approx((2 + 16 + 16) / 10e3)
-    assert query(out, "SELECT extra ->> 'object_colour' FROM object_details")[0] == ("red",)
+    assert sql(out, "SELECT extra ->> 'object_colour' FROM object_details")[0] == ("red",)
     sheet = "Cruise 5\n\nSample;Volume (m³);Lat;Lon;Depth min;Depth max;Split\n"
     sheet += "NET;2,5;63°30' N;10,4;50;0;\nnet/small;;;;;;1/8\nlost;1;;;;;\n"
     assert fulmar.json("import", write("sheet.csv", sheet), "--out", out)["unknown_samples"] == 1
@@ -194,7 +195,7 @@ def test_labels_land_on_known_objects_and_old_ones_do_not_return(fulmar, out, wr
     for table in first, write("second.tsv", header + "a\tdubious\t'=cyst\n"), first:
         assert fulmar.json("import", table, "--out", out)["objects"] == 0
     assert objects(fulmar, out, "label", "status")[0] == ("'=cyst", "dubious")
-    assert query(out, "SELECT name FROM taxa") == [("=cyst",), ("egg",)]
+    assert sql(out, "SELECT name FROM taxa") == [("=cyst",), ("egg",)]
     other = fulmar.json("import", write("other.tsv", HAUL.replace("net", "tow")), "--out", out)
     assert (other["objects"], other["duplicate_ids"]) == (3, 3)
     redone = fulmar.json("import", write("redone.tsv", HAUL.replace("100", "70")), "--out", out)
@@ -203,8 +204,8 @@ def test_labels_land_on_known_objects_and_old_ones_do_not_return(fulmar, out, wr
 
 def test_a_failed_import_leaves_the_dataset_as_it_was(fulmar, out, write):
     fulmar.run("import", write("ecotaxa_net.tsv", HAUL), "--out", out)
-    names = [name for (name,) in query(out, "SELECT name FROM sqlite_schema WHERE type = 'table'")]
-    before = [query(out, f"SELECT * FROM {name}") for name in names]
+    names = [name for (name,) in sql(out, "SELECT name FROM sqlite_schema WHERE type = 'table'")]
+    before = [sql(out, f"SELECT * FROM {name}") for name in names]
     dated = write("dated.tsv", "object_id\tobject_date\nx\t2024-01-01\ny\t01/02/2024\n")
     assert "dated.tsv: line 3: object_date" in fulmar.error("import", dated, "--out", out)
     sheet = write("sheet.csv", "sample,volume_l\nnet,5\nnet/small,lots\n")
@@ -212,7 +213,7 @@ def test_a_failed_import_leaves_the_dataset_as_it_was(fulmar, out, write):
     lacking = write("lacking.tsv", "object_id\timg_file_name\nx\tx.png\n")
     message = fulmar.error("import", lacking, "--out", out, "--strict")
     assert "lacking.tsv: line 2: the image x.png is missing" in message
-    assert [query(out, f"SELECT * FROM {name}") for name in names] == before
+    assert [sql(out, f"SELECT * FROM {name}") for name in names] == before
     fulmar.run("import", dated, "--out", out, "--dates", "day-first")
     assert ("y", "2024-02-01T00:00:00Z") in objects(fulmar, out, "id", "time")
 
