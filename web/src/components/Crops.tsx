@@ -1,4 +1,5 @@
 import * as format from "./format";
+import { roundBelow } from "./roundNumbers";
 
 export interface Crop {
   label: string;
@@ -36,9 +37,7 @@ function describe(crop: Crop) {
 }
 
 export function ScaleBar({ perPixel, calibrated }: Scale) {
-  const longest = 110 * perPixel;
-  const decade = 10 ** Math.floor(Math.log10(longest));
-  const size = decade * ([5, 2].find((step) => step * decade <= longest) ?? 1);
+  const size = roundBelow(110 * perPixel);
   return (
     <span class="scale-bar">
       {calibrated ? format.length(size) : `${size} px`}

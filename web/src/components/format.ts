@@ -11,6 +11,9 @@ export const tick = (value: number) =>
   value !== 0 && Math.abs(value) < 0.001
     ? Number(value.toPrecision(2)).toExponential()
     : compact.format(value);
+/** Labels only the powers of ten. */
+export const decadeTick = (value: number) =>
+  Math.abs(Math.log10(value) % 1) < 1e-9 ? tick(value) : "";
 
 export const plural = (amount: number, noun: string) =>
   `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;

@@ -83,8 +83,7 @@ function View({ data }: { data: Data }) {
                 nice: true,
                 grid: true,
                 ticks: 4,
-                tickFormat: (value: number) =>
-                  Math.abs(Math.log10(value) % 1) < 1e-9 ? format.tick(value) : "",
+                tickFormat: format.decadeTick,
                 label: perLitre ? "per litre per µm" : `objects per ${unit}`,
               },
               marks: [

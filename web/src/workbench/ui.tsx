@@ -5,6 +5,21 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { messageOf } from "./api";
 import { Store, useStore } from "./store";
 
+/** Values under their names. One that is empty or false is left out. */
+export function Facts({ label, of }: { label?: string; of: Record<string, ComponentChildren> }) {
+  const known = Object.entries(of).filter(([, value]) => value);
+  return (
+    <dl class="facts" aria-label={label}>
+      {known.map(([name, value]) => (
+        <div>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
 /** Strokes on a grid of 24. */
 const icons = {
   start: "M12 5v14M5 12h14",

@@ -24,9 +24,6 @@ interface VolumeClass {
 
 const x = (row: VolumeClass) => Math.SQRT2 * row.biovolume_from_mm3;
 const y = (row: VolumeClass) => row.normalised_per_m3 ?? row.count;
-const decades = (value: number) =>
-  Math.abs(Math.log10(value) % 1) < 1e-9 ? format.tick(value) : "";
-
 /** The line of that slope which holds as much as the classes that it was fitted to. */
 function fittedLine(rows: VolumeClass[], slope: number) {
   const fitted = rows.filter((row) => row.in_fit);
@@ -74,13 +71,18 @@ function View({ data }: { data: Table<VolumeClass> }) {
             marginLeft: 56,
             marginTop: 26,
             marginBottom: 36,
-            x: { type: "log", nice: true, tickFormat: decades, label: "body volume, mm³" },
+            x: {
+              type: "log",
+              nice: true,
+              tickFormat: format.decadeTick,
+              label: "body volume, mm³",
+            },
             y: {
               type: "log",
               nice: true,
               grid: true,
               ticks: 4,
-              tickFormat: decades,
+              tickFormat: format.decadeTick,
               label: first.normalised_per_m3 == null ? "objects" : "mm³ per mm³ per m³",
             },
             marks: [

@@ -4,6 +4,7 @@ import { Chart, palette } from "../../components/Chart";
 import * as format from "../../components/format";
 import { Card, Grid, Notice } from "../../components/layout";
 import { ofLabel } from "../../components/leads";
+import { roundTicks } from "../../components/roundNumbers";
 import { type Table, records } from "../../components/table";
 import { Basis } from "../Basis";
 import { type Section, useReport } from "../data";
@@ -23,15 +24,8 @@ interface Spread {
 
 const SHOWN = 6;
 
-/** Powers of ten, with 2 and 5 between them if there is room. */
-function roundSizes(rows: Spread[]) {
-  const low = Math.min(...rows.map((row) => row.p5));
-  const high = Math.max(...rows.map((row) => row.p95));
-  const decades = Array.from({ length: 20 }, (_, index) => 10 ** (index - 3));
-  return decades
-    .flatMap((decade) => (high > 100 * low ? [decade] : [decade, 2 * decade, 5 * decade]))
-    .filter((size) => size >= low && size <= high);
-}
+const roundSizes = (rows: Spread[]) =>
+  roundTicks(Math.min(...rows.map((row) => row.p5)), Math.max(...rows.map((row) => row.p95)));
 
 function Boxes({ rows, trait }: { rows: Spread[]; trait: string }) {
   const { name, unit } = readName(trait);

@@ -6,7 +6,7 @@ import { FilesDialog } from "../Files";
 import { JobForm } from "../JobForm";
 import { cancelJob } from "../jobs";
 import { duration } from "../JobStatus";
-import { Dialog, Problem, toastError } from "../ui";
+import { Dialog, Facts, Problem, toastError } from "../ui";
 import { setParams } from "../view";
 import { stamped, useWorkspace } from "../workspace";
 import { type Link, type Summary, listenToRehearsal } from "./link";
@@ -87,14 +87,7 @@ function Vehicle({ summary }: { summary: Summary }) {
   };
   return (
     <>
-      <dl class="facts" aria-label="Vehicle">
-        {Object.entries(facts).map(([name, value]) => (
-          <div>
-            <dt>{name}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-      </dl>
+      <Facts label="Vehicle" of={facts} />
       <Problem>
         {summary.note &&
           `The vehicle reports: ${summary.note.split(" ").map(format.words).join(", ")}.`}

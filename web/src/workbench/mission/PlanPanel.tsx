@@ -5,7 +5,7 @@ import { Choice } from "../../components/layout";
 import { Fields, settingsOf, useCheck } from "../JobForm";
 import { type Values, startJob, useJob } from "../jobs";
 import { JobStatus, duration } from "../JobStatus";
-import { CommandLine, Icon, Problem, toastError } from "../ui";
+import { CommandLine, Facts, Icon, Problem, toastError } from "../ui";
 import { go } from "../view";
 import { refreshWorkspace, stamped } from "../workspace";
 import { listenToRehearsal } from "./link";
@@ -171,22 +171,14 @@ export function PlanPanel({ plan, settings, survey, problem, onChange }: Props) 
       </details>
       <Problem>{problem || check.problem}</Problem>
       {survey && (
-        <dl class="facts" aria-label="Survey">
-          <div>
-            <dt>area</dt>
-            <dd>{format.measure(survey.area_km2)} km²</dd>
-          </div>
-          <div>
-            <dt>between lanes</dt>
-            <dd>{format.count(survey.lane_spacing_m)} m</dd>
-          </div>
-          <div>
-            <dt>all lanes</dt>
-            <dd>
-              {format.measure(survey.length_m / 1000)} km, {duration(3600 * survey.hours)}
-            </dd>
-          </div>
-        </dl>
+        <Facts
+          label="Survey"
+          of={{
+            area: `${format.measure(survey.area_km2)} km²`,
+            "between lanes": `${format.count(survey.lane_spacing_m)} m`,
+            "all lanes": `${format.measure(survey.length_m / 1000)} km, ${duration(3600 * survey.hours)}`,
+          }}
+        />
       )}
       <div class="stack rehearse">
         <div class="row">

@@ -2,6 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import * as format from "../../components/format";
+import { roundBelow } from "../../components/roundNumbers";
 import { useStore } from "../store";
 import type { Camera } from "../surface/camera";
 import { type Point, boxAround, pathThrough } from "../surface/geometry";
@@ -57,17 +58,11 @@ export function fitChart(camera: Camera, points: Point[]) {
   });
 }
 
-/** The largest of 1, 2 or 5 times a power of ten that is at most `most`. */
-function round(most: number) {
-  const decade = 10 ** Math.floor(Math.log10(most));
-  return decade * ([5, 2].find((step) => step * decade <= most) ?? 1);
-}
-
 function Graticule({ camera, plane }: { camera: Camera; plane: Plane }) {
   const { x, y, width, height, scale } = camera.value;
   const [latitude, longitude] = plane.toPosition({ x, y: y + height });
   const lines = (from: number, span: number, metresPerDegree: number) => {
-    const step = round(220 / scale / metresPerDegree);
+    const step = roundBelow(220 / scale / metresPerDegree);
     return Array.from({ length: Math.ceil(span / metresPerDegree / step) }, (_, index) => {
       const degrees = (Math.ceil(from / step) + index) * step;
       return {
@@ -116,7 +111,7 @@ export function SeaChart({ camera, plane, zones, corners = [], ...props }: Props
   const { scale } = useStore(camera);
   const ring = (places: Position[]) =>
     places.length ? `${pathThrough(places.map(plane.toPoint))}z` : "";
-  const bar = round(130 / scale);
+  const bar = roundBelow(130 / scale);
   return (
     <Surface
       label="Chart"

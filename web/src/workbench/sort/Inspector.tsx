@@ -2,7 +2,7 @@
 
 import * as format from "../../components/format";
 import { useStore } from "../store";
-import { Icon } from "../ui";
+import { Facts, Icon } from "../ui";
 import { link } from "../view";
 import { type Action, type Item, byPerson, cropUrl, sizeUm } from "./model";
 import { useLive, useSession } from "./session";
@@ -52,17 +52,7 @@ function Details({ item }: { item: Item }) {
         </div>
         <p class="muted object-name">{item.name}</p>
       </div>
-      <dl class="facts">
-        {Object.entries(facts).map(
-          ([name, value]) =>
-            Boolean(value) && (
-              <div>
-                <dt>{name}</dt>
-                <dd>{value}</dd>
-              </div>
-            ),
-        )}
-      </dl>
+      <Facts of={facts} />
       <div class="row tight">
         <button
           aria-pressed={pinned.includes(item.id)}
