@@ -1,5 +1,9 @@
 #include "fulmar/core/toml.h"
 
+// toml++ 3.3 asserts that a key is well formed just before it reports one that is not. With NDEBUG,
+// Clang would take that assertion for a fact.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
 
 #include <sstream>

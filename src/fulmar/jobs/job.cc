@@ -24,7 +24,9 @@ void perform(Job& job, Progress& progress, JobOutput& output) {
   } catch (const Error& error) {
     const std::string message = with_final_names(error.what());
     if (message == error.what()) throw;
-    throw Error("{}", message);
+    const std::size_t colon = message.find(": ");
+    if (dynamic_cast<const FileError*>(&error) == nullptr) throw Error("{}", message);
+    throw FileError(message.substr(0, colon), "{}", message.substr(colon + 2));
   }
 }
 
