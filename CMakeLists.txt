@@ -6,6 +6,7 @@ option(FULMAR_TRAINING "Build fulmar-train, which needs LibTorch" ON)
 option(FULMAR_LEAN "Build only what runs aboard" OFF)
 option(FULMAR_PYTHON "Build the Python package" ON)
 option(FULMAR_TESTS "Build the tests and benchmarks" ON)
+set(FULMAR_SANITIZERS "" CACHE STRING "What to pass to -fsanitize=")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

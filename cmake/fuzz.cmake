@@ -13,3 +13,7 @@ add_executable(vehicle_fuzz EXCLUDE_FROM_ALL testing/testing.cc ${sources})
 target_compile_options(vehicle_fuzz PRIVATE -O0) # Compiling costs more than running.
 target_link_libraries(vehicle_fuzz PRIVATE fmt::fmt nlohmann_json::nlohmann_json
                       ${GeographicLib_LIBRARIES} OpenSSL::Crypto ZLIB::ZLIB GTest::gtest_main)
+
+if(FULMAR_SANITIZERS) # For everything else.
+  include(${PROJECT_SOURCE_DIR}/cmake/sanitize.cmake)
+endif()
