@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include "fulmar/core/angles.h"
 #include "fulmar/vehicle/imc_codec.h"
 #include "testing/testing.h"
 
@@ -13,10 +14,10 @@ constexpr imc::U16 kVehicle = 0xD1;
 
 // A second of heading east, 100 m north of the origin, in a current of 0.1 m/s to the north.
 std::string second_of_log(UnixTime time, float depth_m) {
-  const imc::EstimatedState state{.origin_latitude = 60 * imc::kRadiansPerDegree,
-                                  .origin_longitude = 5 * imc::kRadiansPerDegree,
+  const imc::EstimatedState state{.origin_latitude = 60 * kDegree,
+                                  .origin_longitude = 5 * kDegree,
                                   .north_m = 100,
-                                  .heading = 90 * imc::kRadiansPerDegree,
+                                  .heading = 90 * kDegree,
                                   .depth_m = depth_m};
   std::string bytes;
   for (const imc::Packet& packet :

@@ -36,7 +36,7 @@ class Mission {
     UnixTime start = 0;
     LocalPoint home;
     std::vector<double> weights;
-    Polygon work_polygon;           // Empty: the whole area.
+    LocalPolygon work_polygon;      // Empty: the whole area.
     std::optional<double> explore;  // The operator's, once given.
     std::optional<Leg> errand;      // The operator's "go to".
     bool recalled = false;          // By the operator.

@@ -33,9 +33,9 @@ void Mission::obey(const SetExplore& command) {
 }
 
 void Mission::obey(const SetArea& command) {
-  const Polygon polygon = command.corners.empty()
-                              ? Polygon()
-                              : to_polygon(command.corners, observer_.frame(), "the new area");
+  const LocalPolygon polygon = command.corners.empty()
+                                   ? LocalPolygon()
+                                   : to_polygon(command.corners, observer_.frame(), "the new area");
   Area narrowed = polygon.empty() ? area_ : area_.narrowed(polygon);
   if (lanes_over(narrowed, {}, 0).empty()) {
     throw UsageError("the new area has no room to work in, within the mission's own");

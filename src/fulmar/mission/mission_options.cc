@@ -24,14 +24,14 @@ LocalFrame frame_of(const Limits& limits) {
   const std::vector<GeoPoint> corners = to_corners(limits.area, "--area");
   if (corners.empty()) throw UsageError("a mission needs --area, the corners of its work area");
   const LocalFrame first(corners.front());
-  const Polygon polygon = to_polygon(corners, first, "--area");
+  const LocalPolygon polygon = to_polygon(corners, first, "--area");
   LocalPoint sum;
   for (const LocalPoint corner : polygon) sum = sum + corner;
   return LocalFrame(first.to_geo(sum * (1.0 / std::ssize(polygon))));
 }
 
 Area area_of(const Limits& limits, const LocalFrame& frame) {
-  std::vector<Polygon> zones;
+  std::vector<LocalPolygon> zones;
   for (const std::string& zone : limits.keep_out) {
     const std::string name = fmt::format("keep-out zone {}", zones.size() + 1);
     std::vector<double> numbers;

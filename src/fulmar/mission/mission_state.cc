@@ -46,7 +46,7 @@ Mission Mission::restored(std::string_view saved) const {
   }
   Mission mission = *this;
   archive(mission.observer_, mission.course_);
-  const Polygon& polygon = mission.course_.work_polygon;
+  const LocalPolygon& polygon = mission.course_.work_polygon;
   mission.work_area_ = polygon.empty() ? area_ : area_.narrowed(polygon);
   return mission;
 }

@@ -23,7 +23,7 @@ double distance_between_segments_m(LocalPoint a, LocalPoint b, LocalPoint c, Loc
                    distance_to_segment_m(c, a, b), distance_to_segment_m(d, a, b)});
 }
 
-bool contains(const Polygon& polygon, LocalPoint point) {
+bool contains(const LocalPolygon& polygon, LocalPoint point) {
   bool inside = false;
   LocalPoint from = polygon.back();
   for (const LocalPoint to : polygon) {
@@ -63,10 +63,10 @@ std::vector<GeoPoint> to_corners(std::span<const double> numbers, std::string_vi
   return corners;
 }
 
-Polygon to_polygon(std::span<const GeoPoint> corners, const LocalFrame& frame,
-                   std::string_view name) {
+LocalPolygon to_polygon(std::span<const GeoPoint> corners, const LocalFrame& frame,
+                        std::string_view name) {
   check_corner_count(corners.size(), name);
-  Polygon polygon;
+  LocalPolygon polygon;
   for (const GeoPoint corner : corners) {
     if (!(std::abs(corner.latitude) <= 90 && std::abs(corner.longitude) <= 360)) {
       throw UsageError("{}: {}, {} is no latitude and longitude in degrees", name, corner.latitude,
@@ -94,10 +94,10 @@ Polygon to_polygon(std::span<const GeoPoint> corners, const LocalFrame& frame,
   return polygon;
 }
 
-Area::Area(std::vector<Polygon> within, std::vector<Polygon> keep_out, double margin_m)
+Area::Area(std::vector<LocalPolygon> within, std::vector<LocalPolygon> keep_out, double margin_m)
     : within_(std::move(within)), keep_out_(std::move(keep_out)), margin_m_(margin_m) {
   for (const auto* polygons : {&within_, &keep_out_}) {
-    for (const Polygon& polygon : *polygons) {
+    for (const LocalPolygon& polygon : *polygons) {
       for (std::size_t corner = 0; corner < polygon.size(); ++corner) {
         sides_.emplace_back(polygon[corner], polygon[(corner + 1) % polygon.size()]);
       }
@@ -106,7 +106,7 @@ Area::Area(std::vector<Polygon> within, std::vector<Polygon> keep_out, double ma
   check_corner_count(sides_.size(), "the area with its keep-out zones");
   south_west_ = {-kInfinity, -kInfinity};
   north_east_ = {kInfinity, kInfinity};
-  for (const Polygon& polygon : within_) {
+  for (const LocalPolygon& polygon : within_) {
     for (const auto axis : {&LocalPoint::east_m, &LocalPoint::north_m}) {
       const auto [low, high] = std::ranges::minmax(polygon, {}, axis);
       south_west_.*axis = std::max(south_west_.*axis, low.*axis);
@@ -130,8 +130,8 @@ Area::Area(std::vector<Polygon> within, std::vector<Polygon> keep_out, double ma
   }
 }
 
-Area Area::narrowed(const Polygon& polygon) const {
-  std::vector<Polygon> within = within_;
+Area Area::narrowed(const LocalPolygon& polygon) const {
+  std::vector<LocalPolygon> within = within_;
   within.push_back(polygon);
   return {std::move(within), keep_out_, margin_m_};
 }
@@ -141,7 +141,7 @@ double Area::clearance_m(LocalPoint point) const {
   for (const auto& [from, to] : sides_) {
     nearest_m = std::min(nearest_m, distance_to_segment_m(point, from, to));
   }
-  const auto holds_point = [&](const Polygon& polygon) { return contains(polygon, point); };
+  const auto holds_point = [&](const LocalPolygon& polygon) { return contains(polygon, point); };
   return std::ranges::all_of(within_, holds_point) && std::ranges::none_of(keep_out_, holds_point)
              ? nearest_m
              : -nearest_m;

@@ -9,24 +9,24 @@
 
 namespace fulmar {
 
-using Polygon = std::vector<LocalPoint>;
+using LocalPolygon = std::vector<LocalPoint>;
 
 // From latitude, longitude, latitude, ... Both throw UsageError, naming `name` and the cause.
 [[nodiscard]] std::vector<GeoPoint> to_corners(std::span<const double> numbers,
                                                std::string_view name);
 // The first corner may be repeated at the end. Sides may neither cross nor touch.
-[[nodiscard]] Polygon to_polygon(std::span<const GeoPoint> corners, const LocalFrame& frame,
-                                 std::string_view name);
+[[nodiscard]] LocalPolygon to_polygon(std::span<const GeoPoint> corners, const LocalFrame& frame,
+                                      std::string_view name);
 
 // The water inside some polygons and outside others. A point is safe when it keeps a margin from
 // every side. Routes bend round obstacles on a graph of safe points that can see each other.
 class Area {
  public:
   // Throws UsageError for more corners than can be routed round in time.
-  Area(std::vector<Polygon> within, std::vector<Polygon> keep_out, double margin_m);
+  Area(std::vector<LocalPolygon> within, std::vector<LocalPolygon> keep_out, double margin_m);
 
   // The same, but also inside `polygon`.
-  [[nodiscard]] Area narrowed(const Polygon& polygon) const;
+  [[nodiscard]] Area narrowed(const LocalPolygon& polygon) const;
 
   // The distance to the nearest side. Negative where the vehicle may not be.
   [[nodiscard]] double clearance_m(LocalPoint point) const;
@@ -42,15 +42,15 @@ class Area {
   [[nodiscard]] std::vector<LocalPoint> route(LocalPoint from, LocalPoint to) const;
 
   [[nodiscard]] double margin_m() const { return margin_m_; }
-  [[nodiscard]] const Polygon& outline() const { return within_.back(); }
+  [[nodiscard]] const LocalPolygon& outline() const { return within_.back(); }
   [[nodiscard]] LocalPoint south_west() const { return south_west_; }
   [[nodiscard]] LocalPoint north_east() const { return north_east_; }
 
  private:
   [[nodiscard]] bool keeps_away(LocalPoint from, LocalPoint to, double distance_m) const;
 
-  std::vector<Polygon> within_;
-  std::vector<Polygon> keep_out_;
+  std::vector<LocalPolygon> within_;
+  std::vector<LocalPolygon> keep_out_;
   double margin_m_;
   std::vector<std::pair<LocalPoint, LocalPoint>> sides_;
   LocalPoint south_west_, north_east_;

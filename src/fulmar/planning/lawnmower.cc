@@ -8,7 +8,7 @@ namespace {
 constexpr int kMostProbes = 2000;  // Along a lane.
 constexpr double kMostLanes = 1000;
 
-LocalPoint along_longest_side(const Polygon& polygon) {
+LocalPoint along_longest_side(const LocalPolygon& polygon) {
   LocalPoint longest;
   LocalPoint from = polygon.back();
   for (const LocalPoint to : polygon) {
@@ -46,7 +46,7 @@ std::vector<LocalPoint> safe_stretches(const Area& area, LocalPoint from, LocalP
 
 }  // namespace
 
-double surface_m2(const Polygon& polygon) {
+double surface_m2(const LocalPolygon& polygon) {
   double twice = 0;
   LocalPoint from = polygon.back();
   for (const LocalPoint to : polygon) {

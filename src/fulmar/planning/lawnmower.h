@@ -12,6 +12,6 @@ namespace fulmar {
 [[nodiscard]] std::vector<LocalPoint> lawnmower(const Area& area, double spacing_m,
                                                 LocalPoint start, int pass = 0);
 
-[[nodiscard]] double surface_m2(const Polygon& polygon);
+[[nodiscard]] double surface_m2(const LocalPolygon& polygon);
 
 }  // namespace fulmar

@@ -7,7 +7,7 @@
 namespace fulmar {
 namespace {
 
-Polygon box(double west, double south, double east, double north) {
+LocalPolygon box(double west, double south, double east, double north) {
   return {{west, south}, {west, north}, {east, north}, {east, south}};
 }
 
@@ -16,7 +16,7 @@ std::string fault_of(const std::vector<double>& numbers) {
       [&] { (void)to_polygon(to_corners(numbers, "it"), LocalFrame({63, 10}), "it"); });
 }
 
-TEST(Polygon, EachFaultIsNamed) {
+TEST(LocalPolygon, EachFaultIsNamed) {
   EXPECT_CONTAINS(fault_of({63, 10, 63.1, 10.1, 63.1, 10, 63, 10.1}), "it crosses itself");
   EXPECT_CONTAINS(fault_of({63, 10, 63.1, 10.1, 63, 10}), "at least three corners");
   EXPECT_CONTAINS(fault_of({63, 10, 63.1}), "each corner needs a latitude and a longitude");
@@ -28,8 +28,8 @@ TEST(Area, RoutesKeepTheirMarginAmongRandomObstacles) {
   Random random(1);
   int bent = 0;
   for (int round = 0; round < 30; ++round) {
-    std::vector<Polygon> zones(5);
-    for (Polygon& zone : zones) {
+    std::vector<LocalPolygon> zones(5);
+    for (LocalPolygon& zone : zones) {
       const LocalPoint centre{random.uniform(0, 3000), random.uniform(0, 3000)};
       for (int corner = 0; corner < 5; ++corner) {
         zone.push_back(centre + towards(1.25 * corner, random.uniform(50, 500)));

@@ -3,10 +3,11 @@
 #include <cmath>
 #include <utility>
 
+#include "fulmar/core/angles.h"
+
 namespace fulmar {
 namespace {
 
-using imc::kRadiansPerDegree;
 using imc::PlanControl;
 using imc::PlanControlState;
 
@@ -88,10 +89,9 @@ void SimulatedAutopilot::follow(const imc::Reference& reference) {
     end_plan(PlanControlState::kSuccess);
     return;
   }
-  const SteeringReference wanted{
-      {reference.latitude / kRadiansPerDegree, reference.longitude / kRadiansPerDegree},
-      reference.z ? reference.z->value : 0,
-      reference.speed ? reference.speed->value : 1.2};
+  const SteeringReference wanted{{reference.latitude / kDegree, reference.longitude / kDegree},
+                                 reference.z ? reference.z->value : 0,
+                                 reference.speed ? reference.speed->value : 1.2};
   if (!(std::abs(wanted.position.latitude) <= 90) ||
       !std::isfinite(wanted.position.longitude + wanted.depth_m + wanted.speed_m_s)) {
     return;
@@ -125,8 +125,7 @@ void SimulatedAutopilot::report_sensors() {
   const Navigation navigation = vehicle_.navigation();
   const GeoPoint origin = ocean_.frame().origin();
   const LocalPoint offset = ocean_.frame().to_local(navigation.position);
-  imc::EstimatedState state{origin.latitude * kRadiansPerDegree,
-                            origin.longitude * kRadiansPerDegree};
+  imc::EstimatedState state{origin.latitude * kDegree, origin.longitude * kDegree};
   state.north_m = offset.north_m;
   state.east_m = offset.east_m;
   state.down_m = state.depth_m = navigation.depth_m;
@@ -149,8 +148,8 @@ void SimulatedAutopilot::report_sensors() {
   say(imc::Chlorophyll{static_cast<float>(water.chlorophyll_mg_m3)}, kCtd);
   say(imc::FuelLevel{static_cast<float>(truth.battery_percent), 100});
   if (navigation.satellite_fix) {
-    say(imc::GpsFix{.latitude = navigation.position.latitude * kRadiansPerDegree,
-                    .longitude = navigation.position.longitude * kRadiansPerDegree});
+    say(imc::GpsFix{.latitude = navigation.position.latitude * kDegree,
+                    .longitude = navigation.position.longitude * kDegree});
   }
   report_state();
 }

@@ -128,9 +128,7 @@ SimulatedMissionReport simulate_mission(SimulatedMissionOptions options, Progres
                    by_patch);
     const bool finished = reference && reference->finished;
     if (second % 10 == 0) {
-      const MissionStatus status = loop.status();
-      if (second == 0 && !status.problem.empty()) throw Error("{}", status.problem);
-      if (status.phase == MissionPhase::kHotspot) report.hotspot_seconds += 10;
+      if (second == 0 && !loop.status().problem.empty()) throw Error("{}", loop.status().problem);
       scorer.note_position(vehicle.truth().position);
       progress.update("mission", second, 3600 * limits.hours);
       progress.throw_if_cancelled();

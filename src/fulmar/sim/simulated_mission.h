@@ -49,7 +49,6 @@ struct SimulatedMissionReport {
   int patches_sampled = 0;            // Those of that class from which 50 or more were imaged.
   double distance_m = 0;
   double seconds = 0;
-  double hotspot_seconds = 0;  // On the way to hotspots and in them.
   std::map<std::string, int> violations;
   MapScore map;                   // Checked on each hour after the survey, and at the end.
   std::vector<TrackPoint> track;  // Each minute.

@@ -7,7 +7,6 @@
 // types expected there, so nesting is bounded by these declarations.
 
 #include <cstdint>
-#include <numbers>
 #include <optional>
 #include <string>
 #include <variant>
@@ -21,7 +20,6 @@ using U16 = std::uint16_t;
 inline constexpr U16 kNoSystem = 0xFFFF;
 inline constexpr U16 kAllSystems = 0xFFF0;
 inline constexpr U8 kNoEntity = 0xFF;
-inline constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 
 // A message that is not listed here. Its payload is passed over.
 struct Unknown {

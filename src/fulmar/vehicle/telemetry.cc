@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "fulmar/core/angles.h"
 #include "fulmar/core/text.h"
 
 namespace fulmar {
@@ -17,7 +18,7 @@ constexpr double kHighestDepthM = -0.9;
 
 // (0, 0) is what an autopilot sends before its first fix.
 std::optional<GeoPoint> to_degrees(double latitude, double longitude) {
-  const GeoPoint point{latitude / imc::kRadiansPerDegree, longitude / imc::kRadiansPerDegree};
+  const GeoPoint point{latitude / kDegree, longitude / kDegree};
   const bool on_earth = std::abs(point.latitude) <= 90 && std::abs(point.longitude) <= 360;
   if (!on_earth || (latitude == 0 && longitude == 0)) return std::nullopt;
   return point;

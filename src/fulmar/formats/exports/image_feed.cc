@@ -132,7 +132,6 @@ class ImageFeed::Pass {
           .label_file = object.dataset.file(),
           .size = read_image_header(crop->bytes).stored_size},
          *object.record.sample, crop->extension);
-    open_->is_crop = true;
     open_->where = object.record.where;
     open_->bytes = [bytes = std::move(crop->bytes)] { return bytes; };
   }

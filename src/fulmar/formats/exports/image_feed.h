@@ -18,7 +18,6 @@ struct Identifier {
 struct ExportedImage {
   AnnotatedImage image;
   std::vector<Identifier> identifiers;  // One for each object.
-  bool is_crop = false;
   Whereabouts where;
   std::string sample_name;
   std::string instrument;

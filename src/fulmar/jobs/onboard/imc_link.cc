@@ -94,8 +94,6 @@ void ImcLink::send(std::string_view bytes) {
   if (unsent.size() > kMaxUnsentBytes) throw Error("the other end has stopped reading");
 }
 
-bool ImcLink::is_backed_up() const { return !socket_->unsent.empty(); }
-
 struct ImcListener::Acceptor {
   asio::io_context context;
   tcp::acceptor socket{context};

@@ -25,7 +25,6 @@ class ImcLink {
   [[nodiscard]] std::vector<imc::Packet> receive(double wait_s);
   // Encoded packets. What the peer cannot take yet is kept, up to a few megabytes.
   void send(std::string_view bytes);
-  [[nodiscard]] bool is_backed_up() const;
 
  private:
   friend class ImcListener;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "fulmar/core/angles.h"
 #include "fulmar/store/readings.h"
 #include "fulmar/vehicle/imc_codec.h"
 
@@ -34,8 +35,8 @@ imc::Reference to_imc(const SteeringReference& reference) {
   return {.flags = reference.finished ? imc::Reference::kDone : imc::Reference::kPlaceSpeedAndZ,
           .speed = {{reference.speed_m_s}},
           .z = {{static_cast<float>(reference.depth_m)}},
-          .latitude = reference.position.latitude * imc::kRadiansPerDegree,
-          .longitude = reference.position.longitude * imc::kRadiansPerDegree};
+          .latitude = reference.position.latitude * kDegree,
+          .longitude = reference.position.longitude * kDegree};
 }
 
 }  // namespace
