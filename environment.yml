@@ -26,7 +26,6 @@ dependencies:
   - libboost-headers=1.91.0
   - geographiclib-cpp=2.7
   - proj=9.9.0
-  - udunits2=2.2.28
   # files and services
   - cli11=2.7.2
   - cereal=1.3.2
@@ -41,6 +40,7 @@ dependencies:
   - libparquet=24.0.0=*cpu
   - libarchive=3.8.7=lgpl*
   - zlib=1.3.2
+  - libtiff=4.7.2
   - zstd=1.5.7
   - openssl=3.6.5
   - asio=1.36.0

@@ -52,6 +52,7 @@ requirements:
     - libparquet 24.0.0.* *cpu
     - libarchive 3.8.7.* lgpl*
     - zlib 1.3.2.*
+    - libtiff 4.7.2.*
     - zstd 1.5.7.*
     - openssl 3.6.5.*
     - asio 1.36.0.*
