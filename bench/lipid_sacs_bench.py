@@ -12,7 +12,7 @@ from pycocotools import mask as coco_mask
 
 SACS = DATA / "traits"
 FOLDS = 3
-EPOCHS = sys.argv[1] if len(sys.argv) > 1 else "60"
+EPOCHS = sys.argv[1] if len(sys.argv) > 1 else "140"
 
 
 def lipid_mg(area_px: float) -> float:
