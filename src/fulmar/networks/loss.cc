@@ -4,14 +4,9 @@
 #include <cmath>
 #include <numeric>
 
-namespace fulmar {
+#include "fulmar/core/softmax.h"
 
-void softmax(std::span<float> logits) {
-  const float most = std::ranges::max(logits);
-  float sum = 0;
-  for (float& value : logits) sum += value = std::exp(value - most);
-  for (float& value : logits) value /= sum;
-}
+namespace fulmar {
 
 double cross_entropy(std::span<const float> logits, std::span<const float> targets,
                      std::size_t classes, std::vector<float>& gradient) {

@@ -15,9 +15,6 @@ using NamedArrays = std::map<std::string, std::vector<float>>;
 // each output that it depends on. A loss is a small part of the work, so it is plain C++.
 using Loss = std::function<double(const NamedArrays& outputs, NamedArrays& gradients)>;
 
-// In place, for one example.
-void softmax(std::span<float> logits);
-
 // The mean over rows of `classes` logits. A row of `targets` is a probability for each class, so it
 // can carry smoothing, mixing or a teacher's opinion; scaling it weights the example.
 double cross_entropy(std::span<const float> logits, std::span<const float> targets,

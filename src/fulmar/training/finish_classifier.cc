@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <opencv2/core.hpp>
 
+#include "fulmar/core/softmax.h"
 #include "fulmar/core/version.h"
 #include "fulmar/evaluate/calibration.h"
 #include "fulmar/evaluate/cards.h"

@@ -3,6 +3,7 @@
 #include <opencv2/core.hpp>
 
 #include "fulmar/core/random.h"
+#include "fulmar/core/softmax.h"
 #include "fulmar/infer/onnx_session.h"
 #include "fulmar/networks/trainer.h"
 #include "testing/testing.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fulmar/core/softmax.h"
 #include "fulmar/training/class_targets.h"
 
 namespace fulmar {

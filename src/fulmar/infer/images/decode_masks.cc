@@ -4,6 +4,7 @@
 #include <opencv2/imgproc.hpp>
 #include <queue>
 
+#include "fulmar/core/softmax.h"
 #include "fulmar/geometry/regions.h"
 #include "fulmar/geometry/suppress.h"
 
@@ -159,7 +160,7 @@ void vote_on_classes(const FeatureMap& classes, const CellGroups& groups,
   std::vector<float> chances(classes.channels);
   for (const int cell : groups.cells) {
     for (int each = 0; each < classes.channels; ++each) chances[each] = classes.at(each, cell);
-    softmax_in_place(chances);
+    softmax(chances);
     float* row = votes[groups.of_cell[cell]];
     for (int each = 0; each < classes.channels; ++each) row[each] += chances[each];
   }

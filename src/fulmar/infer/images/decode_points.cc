@@ -2,6 +2,7 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "fulmar/core/softmax.h"
 #include "fulmar/geometry/regions.h"
 
 namespace fulmar {
@@ -23,7 +24,7 @@ Keypoint peak_of(const FeatureMap& points, int slot, cv::Rect cells, const Keypo
     odds.push_back(logit);
   });
   odds.push_back(0);
-  softmax_in_place(odds);
+  softmax(odds);
   const cv::Mat_<float> chances(cells.height, cells.width, odds.data());
   // The place with the most probability around it, rather than the single highest cell.
   cv::Mat smooth;

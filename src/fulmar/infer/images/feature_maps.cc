@@ -59,13 +59,6 @@ std::string member_output(const std::string& name, int member) {
   return member == 0 ? name : fmt::format("{}.{}", name, member);
 }
 
-void softmax_in_place(std::span<float> values) {
-  const float most = std::ranges::max(values);
-  float sum = 0;
-  for (float& value : values) sum += value = std::exp(value - most);
-  for (float& value : values) value /= sum;
-}
-
 cv::Mat to_rgb8(const cv::Mat& image) {
   cv::Mat bytes = image;
   if (image.depth() != CV_8U) {

@@ -55,8 +55,6 @@ using FeatureMaps = std::map<std::string, FeatureMap>;
 [[nodiscard]] std::string member_output(const std::string& name, int member);
 
 [[nodiscard]] inline float probability(float logit) { return 1 / (1 + std::exp(-logit)); }
-// Turns logits into probabilities.
-void softmax_in_place(std::span<float> values);
 
 // 8-bit RGB, from grey or RGB in 8 or 16 bits. Cameras fill 10, 12, 14 or 16 of those bits; the
 // fewest that hold the brightest pixel become full scale.

@@ -1,5 +1,6 @@
 #include <opencv2/imgproc.hpp>
 
+#include "fulmar/core/softmax.h"
 #include "fulmar/infer/images/decode_masks.h"
 #include "fulmar/training/images/losses.h"
 
@@ -96,7 +97,7 @@ WindowLoss class_loss(const FeatureMaps& outputs, const TrainingWindow& window,
     if (cells[cell] <= 0) continue;
     const std::size_t truth = window.objects[cells[cell] - 1].class_index;
     for (int each = 0; each < classes.channels; ++each) chances[each] = classes.at(each, cell);
-    softmax_in_place(chances);
+    softmax(chances);
     const double weight = kClassWeight * class_weights[truth];
     loss.sum -= weight * std::log(chances[truth] + 1e-30);
     loss.count += class_weights[truth];

@@ -1,3 +1,4 @@
+#include "fulmar/core/softmax.h"
 #include "fulmar/infer/images/decode_points.h"
 #include "fulmar/training/images/losses.h"
 
@@ -38,7 +39,7 @@ void add_point(const FeatureMap& points, int slot, const Annotation& object, con
   });
   if (point.visibility > 0 && target_sum == 0) return;  // Far outside its object's box.
   chances.push_back(0);
-  softmax_in_place(chances);
+  softmax(chances);
   const double weight = point.visibility > 0 ? 1 : kAbsenceWeight;
   loss.count += weight;
   if (point.visibility == 0) loss.sum -= weight * std::log(chances.back() + 1e-30);
