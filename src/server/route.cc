@@ -38,13 +38,6 @@ std::optional<std::int64_t> Request::find_integer(const std::string& name) const
   return parameters.contains(name) ? std::optional(integer(name)) : std::nullopt;
 }
 
-std::optional<double> Request::find_number(const std::string& name) const {
-  const auto value = find(name);
-  if (!value) return std::nullopt;
-  if (const auto number = parse_number(*value)) return number;
-  throw UsageError("{} must be a number, not \"{}\"", name, *value);
-}
-
 Path Request::path(const std::string& name) const { return workbench.folder.resolve(text(name)); }
 
 Path Request::dataset() const {

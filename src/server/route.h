@@ -67,7 +67,6 @@ struct Request {
   [[nodiscard]] std::int64_t integer(const std::string& name) const;
   [[nodiscard]] std::optional<std::string> find(const std::string& name) const;
   [[nodiscard]] std::optional<std::int64_t> find_integer(const std::string& name) const;
-  [[nodiscard]] std::optional<double> find_number(const std::string& name) const;
 
   // Absolute, and inside the served folder.
   [[nodiscard]] Path path(const std::string& name) const;

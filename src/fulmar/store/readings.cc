@@ -17,14 +17,6 @@ void save_readings(Dataset& dataset, const SensorSeries& series) {
   }
 }
 
-std::vector<std::string> reading_quantities(const Dataset& dataset) {
-  std::vector<std::string> names;
-  for (Query query(dataset, "SELECT DISTINCT quantity FROM readings"); query.next();) {
-    query.read(names.emplace_back());
-  }
-  return names;
-}
-
 SensorSeries read_series(const Dataset& dataset, std::string_view quantity) {
   SensorSeries series{std::string(quantity)};
   Query query(dataset, "SELECT time, value FROM readings WHERE quantity = ? ORDER BY time",

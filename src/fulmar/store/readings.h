@@ -11,7 +11,6 @@ namespace fulmar {
 void save_reading(Dataset& dataset, std::string_view quantity, UnixTime time, double value);
 void save_readings(Dataset& dataset, const SensorSeries& series);
 
-[[nodiscard]] std::vector<std::string> reading_quantities(const Dataset& dataset);
 [[nodiscard]] SensorSeries read_series(const Dataset& dataset, std::string_view quantity);
 
 // How long a log may be silent before what lies between two readings counts as unknown.
