@@ -1,18 +1,17 @@
 """Times PyOPIA 2.16 and fulmar on the same frames, one thread each, without a classifier.
 
-Run it with a Python (3.12 or later) that has `pip install "pyopia==2.16.*"`.
+Run it with PYTHONPATH=bench, in a Python (3.12 or later) that has `pip install "pyopia==2.16.*"`.
 Both read cached .silc files and measure every object. PyOPIA writes nothing and its start-up is not
 counted; fulmar's figure is the whole command, which stores a dataset.
 """
 
 import os
-import resource
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-FULMAR = Path(__file__).resolve().parents[2] / "build/release/bin/fulmar"
+from program import fulmar
+
 WINDOW = 5
 TIMED_FRAMES = 4
 FULMAR_FRAMES = 400
@@ -45,23 +44,15 @@ def time_fulmar(frames: list[Path], folder: Path) -> tuple[float, float]:
     for number in range(FULMAR_FRAMES):
         (folder / f"{number}.silc").hardlink_to(frames[number % len(frames)])
     options = ["--model", "none", "--no-crops", "--threads", "1"]
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    command: list[str | Path] = [FULMAR, "process", folder, "--out", folder / "out.fulmar"]
-    printed = subprocess.run(
-        [*command, *options], check=True, capture_output=True, text=True
-    ).stdout
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    facts = dict(zip(*(line.split(",") for line in printed.splitlines()), strict=True))
-    return seconds / FULMAR_FRAMES, int(facts["objects"]) / FULMAR_FRAMES
+    done = fulmar("process", folder, "--out", folder / "out.fulmar", "--json", *options)
+    return done.cpu_s / FULMAR_FRAMES, done.facts["objects"] / FULMAR_FRAMES
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         scene = "--frames 13 --objects 300 --shapes discs --no-layers --patchiness 0 --seed 1001"
-        command: list[str | Path] = [FULMAR, "simulate", "frames", "--out", folder / "frames"]
-        subprocess.run([*command, *scene.split()], check=True, capture_output=True)
+        fulmar("simulate", "frames", "--out", folder / "frames", *scene.split())
         frames = sorted((folder / "frames").glob("*.silc"))
         ours, our_objects = time_fulmar(frames, folder / "long")
         theirs, their_objects = time_pyopia(frames)

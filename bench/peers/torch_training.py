@@ -1,27 +1,24 @@
 """Images trained on for each second of CPU time: fulmar beside the same networks in Python PyTorch.
 
-Needs torch, torchvision and transformers. The one argument is the folder of the ndsb crops.
+Needs torch, torchvision, transformers and PYTHONPATH=bench. The argument is the ndsb folder.
 Start-up is left out on both sides. PyTorch's loader runs in the same process, which spares it the
 cost of workers.
 """
 
 import itertools
-import json
 import random
-import resource
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import torch
+from program import fulmar
 from torch import nn
 from torchvision import datasets, transforms
 from transformers import AutoModel
 
-FULMAR = Path(__file__).resolve().parents[2] / "build/release/bin/fulmar"
 CLASSES = 121
 
 
@@ -79,14 +76,12 @@ def fulmar_rate(data: Path, method: str) -> float:
             (Path(folder) / file.parent.name).mkdir(exist_ok=True)
             shutil.copy(file, Path(folder) / file.parent.name)
         for length in epochs:
-            before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
             settings = (
                 f"--method {method} --epochs {length} --views 1 --threads 1 --overwrite --json"
             )
-            command = [str(FULMAR), "train", folder, "--out", f"{folder}/m.onnx", *settings.split()]
-            facts = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-            costs.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-    return float(facts["training_images"] * (epochs[1] - epochs[0]) / (costs[1] - costs[0]))
+            done = fulmar("train", folder, "--out", f"{folder}/m.onnx", *settings.split())
+            costs.append(done.cpu_s)
+    return float(done.facts["training_images"] * (epochs[1] - epochs[0]) / (costs[1] - costs[0]))
 
 
 def main() -> None:
