@@ -36,7 +36,7 @@ descriptors {crops} --threads 1
 """
 SCENES = {
     "usual": "--objects 20",
-    "crowded": "--objects 2000 --overlap 0.4",
+    "crowded": "--objects 1500",
     "noisy": "--objects 20 --noise 25",
     "huge objects": "--objects 4 --shapes ellipses --min-size 400 --max-size 900",
 }

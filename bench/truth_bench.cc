@@ -4,7 +4,7 @@
 
 #include <opencv2/imgcodecs.hpp>
 
-#include "fulmar/imaging/segment.h"
+#include "fulmar/imaging/coincidence.h"
 #include "fulmar/sim/scene.h"
 
 namespace fulmar {
@@ -41,8 +41,8 @@ void compare(const SceneFrame& frame, const Background& background, const Segmen
   }
 }
 
-Tally run(const SceneOptions& options, int frames) {
-  const Scene scene(options);
+Tally run(const SceneOptions& options, int frames, const SceneCrops& crops = {}) {
+  const Scene scene(options, crops);
   std::vector<std::int64_t> window;
   std::map<std::int64_t, std::shared_ptr<const Keyframe>> keyframes;
   Background background;
@@ -60,7 +60,9 @@ Tally run(const SceneOptions& options, int frames) {
       background = make_background(chosen, find_polarity(chosen).bright_objects);
     }
     const SceneFrame frame = scene.render(index);
-    compare(frame, background, segment_frame(frame.image, background), tally);
+    SegmentReport report = segment_frame(frame.image, background);
+    allow_for_coincidence(report, background.usable.area_px());
+    if (report.status == "ok") compare(frame, background, report, tally);
   }
   return tally;
 }
@@ -86,13 +88,28 @@ void print_concentration(std::string_view name, int frames,
              tally.weights / tally.expected);
 }
 
-// How often a real organism is found as one object, not as none or several.
-void print_real_crops(const Path& folder) {
+void print_crowds(const std::string& shapes, std::initializer_list<double> crowds,
+                  const SceneCrops& crops = {}) {
+  for (const double objects : crowds) {
+    const Tally tally =
+        run({.mono = true, .shapes = shapes, .objects = objects, .seed = 1001}, 10, crops);
+    fmt::print("  {:5} {:22} found over truth {:.3f}, estimate over truth {:.3f}\n", objects,
+               crops.empty() ? shapes : "real crops", tally.objects / tally.expected,
+               tally.weights / tally.expected);
+  }
+}
+
+SceneCrops crops_in(const Path& folder) {
   SceneCrops crops;
   for (const Path& file : list_files(folder)) {
     crops[file.parent_path().filename()].push_back(
         crop_opacity(cv::imread(file, cv::IMREAD_GRAYSCALE)));
   }
+  return crops;
+}
+
+// How often a real organism is found as one object, not as none or several.
+void print_real_crops(const SceneCrops& crops) {
   const Scene scene({.lighting = "rig", .objects = 60, .seed = 1001}, crops);
   Keyframes keyframes;
   for (const std::int64_t key : keyframe_positions(0, 100)) {
@@ -164,7 +181,18 @@ int main(int argc, char** argv) {
   if (const char* data = std::getenv("FULMAR_DATA"); wanted("real") && data != nullptr) {
     const Path folder = argc > 2 ? Path(argv[2]) : Path(data) / "ndsb/test";
     fmt::print("Real crops under the rig's lighting\n");
-    std::filesystem::exists(folder) ? print_real_crops(folder) : fmt::print("  skipped: no data\n");
+    if (std::filesystem::exists(folder)) {
+      const SceneCrops crops = crops_in(folder);
+      print_real_crops(crops);
+      print_crowds("plankton", {60, 200, 500}, crops);
+    } else {
+      fmt::print("  skipped: no data\n");
+    }
+  }
+  if (wanted("crowds")) {
+    fmt::print("Objects at random in a frame of 2448 x 2048 px\n");
+    print_crowds("discs", {500, 4000});
+    print_crowds("plankton", {200, 500, 1000, 1500});
   }
   if (wanted("concentration")) {
     fmt::print("Concentration (target within 2%)\n");

@@ -6,7 +6,8 @@ foreach(name formats/frames/frame_file formats/frames/frame_writer jobs/frame_pi
              jobs/onboard jobs/process/learnt_segmenter jobs/process/tracks jobs/simulate_vehicle)
   list(APPEND sources fulmar/${name}.cc)
 endforeach()
-add_executable(fulmar cli/completion.cc cli/main.cc cli/terminal.cc ${sources})
+add_executable(fulmar cli/completion.cc cli/main.cc cli/stale_openmp_file.cc cli/terminal.cc
+               ${sources})
 target_link_libraries(fulmar PRIVATE fulmar_imaging fulmar_infer fulmar_sim fulmar_store
                       fulmar_tracking CLI11::CLI11)
 add_dependencies(programs fulmar)

@@ -77,7 +77,7 @@ if(FULMAR_TRAINING)
   fulmar_folder(networks fulmar_core torch)
   fulmar_folder(training fulmar_formats fulmar_infer fulmar_evaluate fulmar_networks TBB::tbb
                 ONNX::onnx_proto CURL::libcurl opencv_ml ${SVM_LIBRARY} ${XGBOOST_LIBRARY})
-  add_executable(fulmar-train cli/train_main.cc)
+  add_executable(fulmar-train cli/stale_openmp_file.cc cli/train_main.cc)
   target_link_libraries(fulmar-train PRIVATE fulmar_training)
   add_dependencies(programs fulmar-train)
 endif()
@@ -104,7 +104,7 @@ target_compile_features(fulmar_library INTERFACE cxx_std_20)
 # Calls within it are settled now, and not each time that it is loaded.
 target_link_options(fulmar_library PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions,-z,defs>)
 
-add_executable(fulmar cli/completion.cc cli/main.cc cli/terminal.cc)
+add_executable(fulmar cli/completion.cc cli/main.cc cli/stale_openmp_file.cc cli/terminal.cc)
 target_link_libraries(fulmar PRIVATE fulmar_library CLI11::CLI11)
 add_dependencies(programs fulmar)
 include(${PROJECT_SOURCE_DIR}/cmake/install.cmake)

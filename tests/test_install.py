@@ -36,6 +36,11 @@ def test_no_library_is_looked_for_in_the_current_folder(prefix):
         assert all(entry.startswith(("/", "$ORIGIN")) for entry in path.split(":")), file
 
 
+def test_it_starts_where_a_killed_process_of_the_same_id_left_openmp_an_empty_file(fulmar):
+    plant = ': > /dev/shm/__KMP_REGISTERED_LIB_$$_$UID; exec "$0" --version'
+    assert run("bash", "-c", plant, fulmar.program).startswith("fulmar ")
+
+
 def test_the_cpp_example_builds_with_find_package(prefix, fulmar, tmp_path):
     build = tmp_path / "build"
     run(

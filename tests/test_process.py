@@ -81,6 +81,39 @@ def test_every_frame_gives_its_objects_sizes_and_volume(fulmar, tmp_path, out):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "out.fulmar"]
 
 
+def scattered_discs(number, count, least_gap=-np.inf):
+    """Discs of 10 px, anywhere in a square of 600 px that lies well inside the frame."""
+    random = np.random.default_rng(number)
+    centres = np.empty((0, 2))
+    while len(centres) < count:
+        centre = random.uniform(20, 620, 2)
+        if np.all(np.hypot(*(centres - centre).T) - 10 > least_gap):
+            centres = np.vstack([centres, centre])
+    light = np.full((640, 640), 200.0)
+    for x, y in centres:
+        near = np.s_[int(y) - 8 : int(y) + 9, int(x) - 8 : int(x) + 9]
+        rows, columns = np.mgrid[near]
+        light[near] *= 1 - 0.7 * np.clip(5.5 - np.hypot(columns - x, rows - y), 0, 1)
+    return (light + random.normal(0, 2, light.shape)).round().astype(np.uint8)
+
+
+@pytest.mark.parametrize(("least_gap", "found"), [(-np.inf, 0.8), (4, 1)])
+def test_objects_that_hide_each_other_are_made_up_for(fulmar, tmp_path, out, least_gap, found):
+    write_frames(tmp_path / "in", range(8), lambda number: scattered_discs(number, 400, least_gap))
+    fulmar.run("process", tmp_path / "in", "--out", out, "--model", "none")
+    weights = [float(row["weight"]) for row in fulmar.rows("table", out, "objects")]
+    assert len(weights) / 3200 == pytest.approx(found, abs=0.03)
+    for_the_border = (640 / 628) ** 2
+    assert sum(weights) / 3200 == pytest.approx(for_the_border, rel=0.04)
+
+
+def test_a_frame_whose_objects_mostly_run_together_is_left_out(fulmar, tmp_path, out):
+    scene = ["--frames", 8, "--width", 800, "--height", 800, "--objects", 450, "--no-layers"]
+    fulmar.run("simulate", "frames", "--out", tmp_path / "in", *scene)
+    assert "--segmenter" in fulmar.run("process", tmp_path / "in", "--out", out).stderr
+    assert {row["status"] for row in fulmar.rows("table", out, "frames")} == {"overcrowded"}
+
+
 WRITERS = {
     "msilc": lambda path, pixels: save_array(path, pixels[..., None]),
     "silc_mono": save_array,

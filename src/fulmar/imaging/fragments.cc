@@ -15,7 +15,7 @@ constexpr double kWidestReachPx = 28;
 constexpr double kTouchingPx = 3;
 constexpr double kFaintShare = 0.7;
 constexpr double kStrongContrast = 0.6;
-constexpr int kWholePx = 120;  // A piece this large and this dark is an organism of its own.
+constexpr double kWholePx = 120;
 constexpr double kWholeContrast = 0.25;
 
 struct Piece {
@@ -53,12 +53,21 @@ bool belongs(const Piece& large, const Piece& small, double gap_px) {
   const bool is_faint = small.peak < kFaintShare * large.peak;
   if (large.solid && small.solid) return is_faint && gap_px <= kTouchingPx;
   if (gap_px <= kTouchingPx) return true;
-  if (area(*small.mask) >= kWholePx && small.peak >= kWholeContrast) return false;
+  if (is_whole_organism(static_cast<double>(area(*small.mask)), small.peak)) return false;
   if (is_faint) return true;
   return !large.solid && std::min(small.peak, large.peak) < kStrongContrast;
 }
 
 }  // namespace
+
+int joining_reach_px(cv::Rect box) {
+  const double length_px = std::max(box.width, box.height);
+  return static_cast<int>(std::min(kLeastReachPx + kReachPerLength * length_px, kWidestReachPx));
+}
+
+bool is_whole_organism(double area_px, double contrast) {
+  return area_px >= kWholePx && contrast >= kWholeContrast;
+}
 
 std::vector<Mask> join_fragments(std::vector<Mask> regions,
                                  const std::function<float(const Mask&)>& peak_of) {
@@ -66,10 +75,7 @@ std::vector<Mask> join_fragments(std::vector<Mask> regions,
   pieces.reserve(regions.size());
   for (const Mask& region : regions) {
     const cv::Rect box = bounds(region);
-    const double length_px = std::max(box.width, box.height);
-    pieces.push_back(
-        {&region, box,
-         static_cast<int>(std::min(kLeastReachPx + kReachPerLength * length_px, kWidestReachPx))});
+    pieces.push_back({&region, box, joining_reach_px(box)});
   }
   const auto describe = [&](Piece& piece) {
     if (piece.peak > 0) return;

@@ -13,4 +13,10 @@ namespace fulmar {
 [[nodiscard]] std::vector<Mask> join_fragments(std::vector<Mask> regions,
                                                const std::function<float(const Mask&)>& peak_of);
 
+// The widest gap across which a piece with this box takes in a smaller one.
+[[nodiscard]] int joining_reach_px(cv::Rect box);
+
+// A piece this large and this dark is joined only to what it touches.
+[[nodiscard]] bool is_whole_organism(double area_px, double contrast);
+
 }  // namespace fulmar

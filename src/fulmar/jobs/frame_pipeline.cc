@@ -7,6 +7,7 @@
 #include "fulmar/core/error.h"
 #include "fulmar/core/text.h"
 #include "fulmar/core/version.h"
+#include "fulmar/imaging/coincidence.h"
 #include "fulmar/imaging/opencv_threads.h"
 #include "fulmar/infer/model_info.h"
 #include "fulmar/jobs/process/learnt_segmenter.h"
@@ -125,6 +126,8 @@ AnalysedFrame FrameAnalyser::analyse(const cv::Mat& frame, const Background& bac
   if (segmenter_ && !report.objects.empty()) {
     report.objects = refine_objects(*segmenter_, frame, std::move(report.objects),
                                     background.usable, min_area_px);
+  } else {
+    allow_for_coincidence(report, background.usable.area_px());
   }
   return describe(frame, std::move(report), background.usable.area_px(), background.bright_objects);
 }

@@ -86,7 +86,7 @@ CREATE TABLE objects (
   angle_deg REAL,
   contrast REAL, -- against its background, as a share of the brighter of the two
   touches_border INTEGER NOT NULL DEFAULT 0,
-  weight REAL NOT NULL DEFAULT 1, -- what it adds to a concentration: the border correction
+  weight REAL NOT NULL DEFAULT 1, -- what it adds to a concentration, for border and crowding
   track INTEGER, -- id of the first sighting of the same individual; NULL if this is the first
   time REAL,
   depth_m REAL,
