@@ -1,18 +1,16 @@
 """What someone who draws waits for, through the API, beside a request that does nothing."""
 
 import itertools
-import json
 import sqlite3
 import statistics
-import subprocess
 import tempfile
 import time
-import urllib.request
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from program import FULMAR, fulmar
+from program import fulmar
+from served import Served, serving
 
 ROUNDS = 7
 MORE_FRAMES = """
@@ -22,16 +20,8 @@ SELECT 1, i, i, 'ok', 2448, 2048 FROM n
 """
 
 
-def measure(link: str, dataset: Path) -> None:
-    origin, token = link.split("/?token=")
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-    def call(route: str, body: object = None) -> None:
-        address = f"{origin}/api/{route}&dataset={dataset.name}&token={token}"
-        data = json.dumps(body).encode() if body else None
-        request = urllib.request.Request(address, data, {"Content-Type": "application/json"})
-        with opener.open(request) as answer:
-            answer.read()
+def measure(served: Served) -> None:
+    call = served.call
 
     def report(name: str, action: Callable[[int], None]) -> None:
         stamps = [time.perf_counter()]
@@ -45,13 +35,13 @@ def measure(link: str, dataset: Path) -> None:
         box = {"x": 9 * number, "y": 9, "width": 50, "height": 50}
         call("draw/frame?frame=1", {"objects": [{"name": f"n{number}", "label": "a", "box": box}]})
 
-    report("nothing (the list of jobs)", lambda _: call("jobs?"))
+    report("nothing (the list of jobs)", lambda _: call("jobs"))
     report("a raw frame of 2448 x 2048 RGB, as PNG", lambda n: call(f"draw/image?frame={n}"))
     report("its objects", lambda n: call(f"draw/frame?frame={n}"))
     report("saving a box on it", save)
     whole = "x=0&y=0&width=2448&height=2048&size=70"
     report("superpixels of all of it", lambda _: call(f"draw/superpixels?frame=1&{whole}"))
-    with closing(sqlite3.connect(dataset)) as database, database:
+    with closing(sqlite3.connect(served.dataset)) as database, database:
         database.execute(MORE_FRAMES)
     report("the list of images, among 100,000", lambda n: call(f"draw/frames?index={9999 * n}"))
 
@@ -62,15 +52,8 @@ def main() -> None:
         size = "--width", "2448", "--height", "2048", "--frames", str(ROUNDS), "--objects", "100"
         fulmar("simulate", "frames", *size, "--out", frames)
         fulmar("process", frames, "--out", dataset)
-        serve = [str(FULMAR), "serve", name, "--port", "0"]
-        with subprocess.Popen(
-            serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-        ) as server:
-            assert server.stdout
-            try:
-                measure(server.stdout.readline().strip(), dataset)
-            finally:
-                server.terminate()
+        with serving(dataset) as served:
+            measure(served)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ import io
 import json
 import shutil
 import sqlite3
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,7 +16,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 from playwright.sync_api import Page, sync_playwright
-from program import FULMAR, ROOT
+from program import ROOT
+from served import serving
 
 OBJECTS = 1_000_000
 DIMENSIONS = 384
@@ -149,17 +149,11 @@ def main(folder: Path) -> None:
         tab.add_init_script(
             f"if (origin != 'null') localStorage['fulmar.person'] = '{json.dumps('bench')}'"
         )
-        command: list[str | Path] = [FULMAR, "serve", file, "--port", "0"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            assert server.stdout
-            try:
-                measure(tab, server.stdout.readline().strip())
-                status = Path(f"/proc/{server.pid}/status").read_text()
-                peak_kb = int(status.split("VmHWM:")[1].split()[0])
-                print(f"the server's peak memory: {peak_kb / 1024:.0f} MB")
-            finally:
-                browser.close()
-                server.terminate()
+        with serving(file) as served, closing(browser):
+            measure(tab, served.link)
+            status = Path(f"/proc/{served.pid}/status").read_text()
+            peak_kb = int(status.split("VmHWM:")[1].split()[0])
+            print(f"the server's peak memory: {peak_kb / 1024:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ std::int64_t shared_area(const Mask& a, const Mask& b) {
 }
 
 Mask united(std::vector<PixelRun> runs) {
-  std::ranges::sort(runs);
+  std::ranges::stable_sort(runs);  // A merge sort, as they come in sorted stretches.
   Mask mask;
   for (const PixelRun& run : runs) {
     if (!mask.empty() && mask.back().y == run.y && mask.back().end >= run.begin) {

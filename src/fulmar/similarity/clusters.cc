@@ -11,22 +11,56 @@
 namespace fulmar {
 namespace {
 
-// For each node its links, in both directions, with their weights.
-using WeightedGraph = std::vector<std::map<std::uint32_t, double>>;
+struct Link {
+  std::uint32_t node = 0;
+  double weight = 0;
+};
+
+// For each node its links, in both directions. Two nodes may have several.
+using WeightedGraph = std::vector<std::vector<Link>>;
+
+// Adds up positive weights by node, at a cost that does not depend on the number of nodes.
+class LinkSums {
+ public:
+  explicit LinkSums(std::size_t nodes) : sums_(nodes) {}
+
+  void add(std::uint32_t node, double weight) {
+    if (sums_[node] == 0) nodes_.push_back(node);
+    sums_[node] += weight;
+  }
+
+  [[nodiscard]] double operator[](std::uint32_t node) const { return sums_[node]; }
+
+  // Leaves it empty.
+  [[nodiscard]] std::vector<Link> take() {
+    std::ranges::sort(nodes_);
+    std::vector<Link> links;
+    links.reserve(nodes_.size());
+    for (const std::uint32_t node : nodes_) links.push_back({node, std::exchange(sums_[node], 0)});
+    nodes_.clear();
+    return links;
+  }
+
+ private:
+  std::vector<double> sums_;
+  std::vector<std::uint32_t> nodes_;
+};
 
 // A link counts for more the more neighbours its two ends share.
 WeightedGraph link_landmarks(const NeighbourGraph& graph) {
   WeightedGraph links(graph.landmarks.size());
+  std::vector<std::uint8_t> is_own(links.size());
   for (std::uint32_t node = 0; node < links.size(); ++node) {
     const auto own = graph.of(graph.landmarks[node]);
+    for (const NearLandmark& other : own) is_own[other.landmark] = 1;
     for (const NearLandmark& other : own) {
-      double weight = 1;
-      for (const NearLandmark& theirs : graph.of(graph.landmarks[other.landmark])) {
-        weight += std::ranges::count(own, theirs.landmark, &NearLandmark::landmark);
-      }
-      links[node][other.landmark] += weight;
-      links[other.landmark][node] += weight;
+      int shared = 0;
+      for (const NearLandmark& theirs : graph.of(graph.landmarks[other.landmark]))
+        shared += is_own[theirs.landmark];
+      links[node].push_back({other.landmark, 1.0 + shared});
+      links[other.landmark].push_back({node, 1.0 + shared});
     }
+    for (const NearLandmark& other : own) is_own[other.landmark] = 0;
   }
   return links;
 }
@@ -46,13 +80,13 @@ std::vector<std::uint32_t> move_nodes(const WeightedGraph& links, double resolut
   std::iota(community.begin(), community.end(), 0);
   std::vector<std::uint32_t> order = community;
   std::ranges::shuffle(order, random);
+  LinkSums ties(links.size());
   bool moved = total > 0;
   for (int round = 0; moved && round < kMostRounds; ++round) {
     moved = false;
     for (const std::uint32_t node : order) {
-      std::map<std::uint32_t, double> ties;
       for (const auto& [other, weight] : links[node]) {
-        if (other != node) ties[community[other]] += weight;
+        if (other != node) ties.add(community[other], weight);
       }
       std::uint32_t best = community[node];
       community_degree[best] -= degree[node];
@@ -60,7 +94,7 @@ std::vector<std::uint32_t> move_nodes(const WeightedGraph& links, double resolut
         return tie - resolution * degree[node] * community_degree[target] / total;
       };
       double best_gain = gain(best, ties[best]);
-      for (const auto& [target, tie] : ties) {
+      for (const auto& [target, tie] : ties.take()) {
         if (gain(target, tie) <= best_gain) continue;
         best = target;
         best_gain = gain(target, tie);
@@ -86,7 +120,12 @@ std::vector<std::uint32_t> find_communities(WeightedGraph links, double resoluti
     for (std::uint32_t& community : communities) community = joined[community];
     for (std::size_t node = 0; node < links.size(); ++node) {
       for (const auto& [other, weight] : links[node])
-        coarser[joined[node]][joined[other]] += weight;
+        coarser[joined[node]].push_back({joined[other], weight});
+    }
+    LinkSums sums(coarser.size());
+    for (std::vector<Link>& of_node : coarser) {
+      for (const auto& [other, weight] : of_node) sums.add(other, weight);
+      of_node = sums.take();
     }
     links = std::move(coarser);
   }
