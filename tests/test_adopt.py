@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper
-from PIL import Image
+from PIL import Image, ImageOps
 from scipy.special import softmax
 from skimage.exposure import rescale_intensity
 from skimage.transform import resize
@@ -96,6 +96,17 @@ def test_probabilities_are_the_authors(
         assert [float(row[f"probability_{c}"]) for c in CLASSES] == pytest.approx(
             expected, abs=tolerance
         )
+
+
+def test_a_network_of_pyopia_sees_the_bare_box(fulmar, crops, tmp_path):
+    write_network(tmp_path / "theirs.onnx", [-1, 24, 32, 3], 1e-4)
+    model = tmp_path / "m.onnx"
+    fulmar.run(
+        "adopt", tmp_path / "theirs.onnx", "--out", model, "--preset=pyopia", "--classes=a,b,c"
+    )
+    ImageOps.expand(Image.open(crops[0]), 4, "white").save(tmp_path / "with_margin.png")
+    rows = fulmar.rows("predict", crops[0], tmp_path / "with_margin.png", "--model", model)
+    assert rows[0]["score"] == rows[1]["score"]
 
 
 def test_what_does_not_fit_is_named(fulmar, crops, tmp_path):

@@ -3,8 +3,10 @@ import hashlib
 import io
 import json
 import math
+import sqlite3
 import uuid
 import zipfile
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -318,6 +320,18 @@ def test_darwin_core_events_and_biovolume(export, dive):
     expected = 2.5 * math.pi / 6 * 0.24 * 0.16**2 / 0.002
     assert float(biovolume["measurementValue"]) == pytest.approx(expected)
     assert b"A &lt;dive&gt;" in archive.read("eml.xml")
+
+
+def test_without_ids_only_what_is_spelt_like_a_taxon_is_published(export, tmp_path):
+    dataset = build_dive(tmp_path / "dive.fulmar")
+    for name, is_published in (("Sanderia", True), ("Sand", False), ("Unknown", False)):
+        with closing(sqlite3.connect(dataset)) as database, database:
+            database.execute("UPDATE taxa SET aphia_id = NULL")
+            database.execute(
+                "UPDATE taxa SET name = ? WHERE name IN ('Krill', 'Sanderia', 'Sand')", [name]
+            )
+        published = {key[1] for key in occurrences(export(dataset, "dwca", name=f"{name}.zip"))}
+        assert (name in published) == is_published
 
 
 def test_times_counted_from_1970_are_not_published_as_dates(fulmar, export, tmp_path):

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "fulmar/core/curves.h"
+#include "fulmar/core/dump_json.h"
 #include "fulmar/training/classic/train_classic.h"
 #include "fulmar/training/compare.h"
 #include "fulmar/training/images/train_image_model.h"
@@ -39,7 +40,7 @@ class JsonProgress : public Progress, public CurveListener {
 
   // When nobody listens any more, the work stops.
   void send(const Json& message) {
-    const std::string line = message.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+    const std::string line = dump_json(message) + "\n";
     if (std::fputs(line.c_str(), stdout) < 0 || std::fflush(stdout) != 0) cancel();
   }
 

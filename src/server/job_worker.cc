@@ -5,14 +5,15 @@
 
 #include <csignal>
 #include <cstring>
-#include <fstream>
 #include <iostream>
 #include <nlohmann/json.hpp>
 #include <thread>
 
 #include "fulmar/core/curves.h"
+#include "fulmar/core/staged_names.h"
 #include "fulmar/core/time.h"
 #include "fulmar/core/user_folders.h"
+#include "fulmar/formats/write_whole.h"
 #include "fulmar/jobs/job_description.h"
 #include "fulmar/jobs/perform.h"
 #include "server/route.h"
@@ -159,14 +160,11 @@ void run(const Json& order, const ServedFolder& folder, const Progress& signals,
     perform(*job, reporter, reporter);
     return;
   }
-  StagedOutput output(csv, false);
-  std::ofstream stream(output.path());
-  CsvWriter writer(stream);
-  reporter.table = &writer;
-  perform(*job, reporter, reporter);
-  stream.close();
-  if (!stream) throw FileError(csv, "cannot be written; is the disk full?");
-  output.publish();
+  write_whole(csv, false, [&](std::ostream& stream) {
+    CsvWriter writer(stream);
+    reporter.table = &writer;
+    perform(*job, reporter, reporter);
+  });
 }
 
 }  // namespace
@@ -181,7 +179,7 @@ void run_worker(const ServedFolder& folder, const Progress& signals) {
     reporter.flush();
     reporter.send({{"state", "done"}});
   } catch (const std::exception& error) {
-    std::string message = error.what();
+    std::string message = with_final_names(error.what());
     if (message.find(std::strerror(EACCES)) != std::string::npos) {
       message += " (the workbench's jobs reach only into the folder that is served)";
     }

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "fulmar/core/dump_json.h"
 #include "fulmar/core/text.h"
 #include "fulmar/jobs/job_description.h"
 
@@ -57,9 +58,7 @@ Json Request::json() const {
   return value;
 }
 
-std::string json_text(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
+std::string json_text(const Json& value) { return dump_json(value); }
 
 Response json_response(const Json& value) { return {json_text(value)}; }
 

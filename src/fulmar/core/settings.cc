@@ -6,6 +6,7 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "fulmar/core/dump_json.h"
 #include "fulmar/core/error.h"
 #include "fulmar/core/text.h"
 #include "fulmar/core/toml.h"
@@ -209,7 +210,7 @@ std::string Settings::to_json() const {
     std::ranges::replace(key, '-', '_');
     if (Json value = value_of(setting); !value.is_null()) object[key] = std::move(value);
   }
-  return object.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return dump_json(object);
 }
 
 }  // namespace fulmar

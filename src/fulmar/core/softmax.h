@@ -14,4 +14,9 @@ inline void softmax(std::span<float> logits) {
   for (float& value : logits) value /= sum;
 }
 
+// Of one logit. Its derivative is the logit's probability less the target.
+[[nodiscard]] inline float binary_cross_entropy(float logit, float target) {
+  return std::max(logit, 0.0F) - logit * target + std::log1p(std::exp(-std::abs(logit)));
+}
+
 }  // namespace fulmar

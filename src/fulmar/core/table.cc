@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
+#include "fulmar/core/dump_json.h"
 #include "fulmar/core/text.h"
 
 namespace fulmar {
@@ -35,7 +36,7 @@ std::string Cell::text() const {
 
 std::string Cell::json() const {
   if (const auto* words = std::get_if<std::string>(&value)) {
-    return nlohmann::json(*words).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    return dump_json(nlohmann::json(*words));
   }
   return std::holds_alternative<std::monostate>(value) ? "null" : text();
 }

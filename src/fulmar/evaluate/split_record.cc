@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "fulmar/core/dump_json.h"
 #include "fulmar/core/error.h"
 
 namespace fulmar {
@@ -27,15 +28,14 @@ Fingerprints sums_of(Fingerprints steps) {
 }  // namespace
 
 std::string to_json(const SplitRecord& record) {
-  return json({{"summary", record.summary},
-               {"trained", steps_of(record.trained)},
-               {"tested", steps_of(record.tested)},
-               {"in_domain", steps_of(record.in_domain)},
-               {"kinds", record.domain.kinds},
-               {"groups", record.domain.groups},
-               {"folds", record.folds},
-               {"fold_name", record.fold_name}})
-      .dump(-1, ' ', false, json::error_handler_t::replace);
+  return dump_json(json({{"summary", record.summary},
+                         {"trained", steps_of(record.trained)},
+                         {"tested", steps_of(record.tested)},
+                         {"in_domain", steps_of(record.in_domain)},
+                         {"kinds", record.domain.kinds},
+                         {"groups", record.domain.groups},
+                         {"folds", record.folds},
+                         {"fold_name", record.fold_name}}));
 }
 
 SplitRecord split_record_from_json(std::string_view text) try {

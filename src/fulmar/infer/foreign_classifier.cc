@@ -8,6 +8,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "fulmar/core/error.h"
+#include "fulmar/core/softmax.h"
 
 namespace fulmar {
 namespace {
@@ -62,17 +63,26 @@ void balance_white(cv::Mat1f& plane) {
   for (float& value : plane) value = std::clamp(value + 0.99 - level, 0.0, 1.0);
 }
 
+// PyOPIA and PySilCam classify an object's bare box, and fulmar's crops have a margin. A crop whose
+// object reaches an edge is bare already.
+cv::Mat without_margin(const cv::Mat& crop) {
+  constexpr double kUsualThreshold = 0.85;
+  cv::Mat grey = crop;
+  if (crop.channels() == 3) cv::cvtColor(crop, grey, cv::COLOR_RGB2GRAY);
+  const cv::Rect box = cv::boundingRect(grey < kUsualThreshold * cv::mean(grey.row(0))[0]);
+  const bool is_inside = box.x > 0 && box.y > 0 && box.br().x < crop.cols && box.br().y < crop.rows;
+  return is_inside ? crop(box) : crop;
+}
+
 void make_probabilities(std::vector<float>& scores, const std::string& outputs) {
-  const auto sum = [&] { return std::reduce(scores.begin(), scores.end(), 0.0); };
+  const double sum = std::reduce(scores.begin(), scores.end(), 0.0);
   const auto [least, most] = std::ranges::minmax(scores);
-  const bool add_up = least >= 0 && std::abs(sum() - 1) < 1e-3;
+  const bool add_up = least >= 0 && std::abs(sum - 1) < 1e-3;
   if (outputs == "probabilities" && (least < 0 || most > 1.001)) {
     throw Error("its outputs run from {} to {}, so they are no probabilities", least, most);
   }
   if (outputs == "probabilities" || (outputs == "auto" && add_up)) return;
-  for (float& score : scores) score = std::exp(score - most);
-  const double partition = sum();
-  for (float& score : scores) score /= partition;
+  softmax(scores);
 }
 
 std::string protobuf_field(std::string_view tag, std::string_view bytes) {
@@ -195,6 +205,7 @@ std::vector<Classification> ForeignClassifier::run(std::span<const cv::Mat> crop
   const auto& [name, declared] = *session_.inputs.begin();
   const std::int64_t batch = declared[0] > 0 ? declared[0] : std::ssize(crops);
   const std::size_t value_count = size_.area() * channels_;
+  const bool takes_bare_box = recipe_.preset == "pyopia" || recipe_.preset == "pysilcam";
   std::vector<Classification> results(crops.size());
   for (std::size_t first = 0; first < crops.size(); first += batch) {
     const std::size_t count = std::min<std::size_t>(batch, crops.size() - first);
@@ -204,7 +215,8 @@ std::vector<Classification> ForeignClassifier::run(std::span<const cv::Mat> crop
     input.shape.insert(input.shape.begin() + (channels_first_ ? 1 : 3), channels_);
     input.values.resize(batch * value_count);
     for (std::size_t i = 0; i < count; ++i) {
-      std::copy_n(prepare(crops[first + i]).ptr<float>(), value_count,
+      const cv::Mat& crop = crops[first + i];
+      std::copy_n(prepare(takes_bare_box ? without_margin(crop) : crop).ptr<float>(), value_count,
                   &input.values[i * value_count]);
     }
     std::vector<std::size_t> widths;

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "fulmar/core/dump_json.h"
 #include "fulmar/core/error.h"
 
 namespace fulmar {
@@ -27,9 +28,7 @@ bool is_sane(const CropFormat& crop) {
 
 ModelMetadata to_metadata(const ModelInfo& info) {
   const json limits = {{"needs_colour", info.needs_colour}, {"min_size_px", info.min_size_px}};
-  const auto names = [](const auto& list) {
-    return json(list).dump(-1, ' ', false, json::error_handler_t::replace);
-  };
+  const auto names = [](const auto& list) { return dump_json(json(list)); };
   ModelMetadata metadata = {{"task", kTask},
                             {"method", info.method},
                             {"classes", names(info.classes)},

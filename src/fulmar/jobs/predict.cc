@@ -4,7 +4,7 @@
 
 #include "fulmar/formats/annotations/source.h"
 #include "fulmar/formats/labelled_crops.h"
-#include "fulmar/formats/output_files.h"
+#include "fulmar/formats/write_whole.h"
 #include "fulmar/jobs/crop_classifier.h"
 #include "fulmar/jobs/find/find_in_images.h"
 #include "fulmar/jobs/input_files.h"
@@ -153,12 +153,10 @@ void predict_into_csv(const std::vector<Path>& files, const PredictOptions& opti
     throw UsageError(
         "--out takes NAME.csv for the labels of files; `import` them to get a dataset");
   }
-  StagedOutput staged(out, options.images.overwrite);
-  OutputFile file(staged.path());
-  CsvWriter table(file.stream());
-  predict_files(files, options, classifier, table, context);
-  file.close();
-  staged.publish();
+  write_whole(out, options.images.overwrite, [&](std::ostream& stream) {
+    CsvWriter table(stream);
+    predict_files(files, options, classifier, table, context);
+  });
   context.output.fact("out", out.string());
 }
 

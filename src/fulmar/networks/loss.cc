@@ -36,7 +36,7 @@ double binary_cross_entropy(std::span<const float> logits, std::span<const float
   for (std::size_t i = 0; i < logits.size(); ++i) {
     if (targets[i] < 0) continue;
     const double logit = logits[i];
-    loss += std::max(logit, 0.0) - logit * targets[i] + std::log1p(std::exp(-std::abs(logit)));
+    loss += binary_cross_entropy(logits[i], targets[i]);
     gradient[i] = (1 / (1 + std::exp(-logit)) - targets[i]) / known;
   }
   return loss / std::max(known, 1.0);

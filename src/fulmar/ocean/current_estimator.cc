@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "fulmar/core/error.h"
+#include "fulmar/ocean/eddy_lattice.h"
 #include "fulmar/ocean/robust.h"
 
 namespace fulmar {
@@ -14,14 +15,13 @@ namespace {
 
 // The layout of the state. All but the eddies come in pairs: east, then north.
 constexpr int kLevels = 16;
-constexpr int kLattice = 16;
 constexpr int kDrift = 0;  // How far the current has set the vehicle since the last fix.
 constexpr int kSteady = 2;
 constexpr int kTide = 4;  // A pair for the cosine and a pair for the sine.
 constexpr int kGust = 8;
 constexpr int kShear = 10;
 constexpr int kEddies = kShear + 2 * kLevels;
-constexpr int kStates = kEddies + kLattice * kLattice;
+constexpr int kStates = kEddies + kEddyLattice * kEddyLattice;
 
 constexpr double kTideRadPerS = 2 * std::numbers::pi / (12.4206 * 3600);
 constexpr double kPoolS = 30;
@@ -31,8 +31,6 @@ constexpr double kPoolSd = 0.006;    // Instrument bias, which pooling does not 
 constexpr double kFixSdM = 5;
 constexpr double kShortestDiveS = 120;
 constexpr double kLongestDropoutS = 30;
-constexpr double kBumpSpacing = 1.25;  // In bump widths, like the reach.
-constexpr double kBumpReach = 3.5;
 
 double square(double value) { return value * value; }
 
@@ -48,7 +46,8 @@ std::array<Part, 5> parts_of(const CurrentEstimatorOptions& options) {
            {kTide, 4, square(options.tide_sd_m_s), 200 * 3600},
            {kGust, 2, square(0.01), 1200},
            {kShear, 2 * kLevels, square(options.shear_sd_m_s), 24 * 3600},
-           {kEddies, kLattice * kLattice, square(options.eddy_sd_m_s), options.eddy_lifetime_s}}};
+           {kEddies, kEddyLattice * kEddyLattice, square(options.eddy_sd_m_s),
+            options.eddy_lifetime_s}}};
 }
 
 double level_of(double depth_m, const CurrentEstimatorOptions& options) {
@@ -79,42 +78,7 @@ void add_prior(Covariance covariance, const Part& part, double share,
   }
 }
 
-struct Bump {
-  int slot;
-  double column, row;
-  double east, north;  // The velocity of unit strength. Over all bumps its squares sum to about 1.
-};
-
-template <class Visit>
-void for_each_bump(LocalPoint position, double eddy_size_m, Visit visit) {
-  const double x = position.east_m / (eddy_size_m / 4);
-  const double y = position.north_m / (eddy_size_m / 4);
-  const double first_column = std::ceil((x - kBumpReach) / kBumpSpacing);
-  const double first_row = std::ceil((y - kBumpReach) / kBumpSpacing);
-  const auto wrap = [](double node) {
-    return static_cast<int>(std::llround(node) & (kLattice - 1));
-  };
-  constexpr int span = static_cast<int>(2 * kBumpReach / kBumpSpacing) + 1;
-  std::array<double, span> dx{};
-  std::array<double, span> falloff_x{};
-  for (int i = 0; i < span; ++i) {
-    dx[i] = x - (first_column + i) * kBumpSpacing;
-    falloff_x[i] = std::exp(-square(dx[i]) / 2);
-  }
-  for (int j = 0; j < span; ++j) {
-    const double dy = y - (first_row + j) * kBumpSpacing;
-    const double falloff_y =
-        kBumpSpacing * std::sqrt(2 / std::numbers::pi) * std::exp(-square(dy) / 2);
-    for (int i = 0; i < span; ++i) {
-      if (square(dx[i]) + square(dy) > square(kBumpReach)) continue;
-      const double height = falloff_x[i] * falloff_y;
-      visit(Bump{wrap(first_row + j) * kLattice + wrap(first_column + i), first_column + i,
-                 first_row + j, dy * height, -dx[i] * height});
-    }
-  }
-}
-
-bool holds(const std::vector<double>& nodes, const Bump& bump) {
+bool holds(const std::vector<double>& nodes, const EddyBump& bump) {
   return nodes[2 * bump.slot] == bump.column && nodes[2 * bump.slot + 1] == bump.row;
 }
 
@@ -137,7 +101,7 @@ CurrentEstimator::CurrentEstimator(const CurrentEstimatorOptions& options)
     : options_(options),
       mean_(kStates),
       covariance_(kStates * kStates),
-      eddy_nodes_(2 * kLattice * kLattice, 0.5) {  // No node has that number.
+      eddy_nodes_(2 * kEddyLattice * kEddyLattice, 0.5) {  // No node has that number.
   for (const Part& part : parts_of(options_)) {
     add_prior({covariance_.data(), kStates, kStates}, part, 1, options_);
   }
@@ -168,7 +132,7 @@ void CurrentEstimator::for_each_term(LocalPoint position, double depth_m, UnixTi
   visit_pair(kShear + 2 * above + 2, shear_kept * (level - above));
 
   const double eddy_kept = kept(eddies);
-  for_each_bump(position, options_.eddy_size_m, [&](const Bump& bump) {
+  for_each_bump(position, options_.eddy_size_m, [&](const EddyBump& bump) {
     if (holds(eddy_nodes_, bump)) {
       visit(kEddies + bump.slot, eddy_kept * bump.east, eddy_kept * bump.north);
     }
@@ -201,7 +165,7 @@ double CurrentEstimator::unseen_variance(LocalPoint position, double depth_m) co
   const double below_m = std::max(0.0, depth_m - options_.max_depth_m);
   double variance =
       square(options_.shear_sd_m_s) * (1 - square(shear_correlation(below_m, options_)));
-  for_each_bump(position, options_.eddy_size_m, [&](const Bump& bump) {
+  for_each_bump(position, options_.eddy_size_m, [&](const EddyBump& bump) {
     if (holds(eddy_nodes_, bump)) return;
     variance += square(options_.eddy_sd_m_s) * (square(bump.east) + square(bump.north)) / 2;
   });
@@ -211,7 +175,7 @@ double CurrentEstimator::unseen_variance(LocalPoint position, double depth_m) co
 bool CurrentEstimator::knows_eddies_at(LocalPoint position) const {
   bool known = false;
   for_each_bump(position, options_.eddy_size_m,
-                [&](const Bump& bump) { known |= holds(eddy_nodes_, bump); });
+                [&](const EddyBump& bump) { known |= holds(eddy_nodes_, bump); });
   return known;
 }
 
@@ -284,7 +248,7 @@ void CurrentEstimator::reset_state(int index, double variance) {
 }
 
 void CurrentEstimator::claim_eddies(LocalPoint position) {
-  for_each_bump(position, options_.eddy_size_m, [&](const Bump& bump) {
+  for_each_bump(position, options_.eddy_size_m, [&](const EddyBump& bump) {
     if (holds(eddy_nodes_, bump)) return;
     eddy_nodes_[2 * bump.slot] = bump.column;
     eddy_nodes_[2 * bump.slot + 1] = bump.row;

@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "fulmar/store/rows.h"
+#include <limits>
+
 #include "fulmar/store/selection.h"
 
 namespace fulmar {
@@ -68,30 +69,35 @@ void judge_depth(FrameRecord& frame, std::optional<double> surface_depth_m) {
 
 LocateReport locate_by_readings(Dataset& dataset, std::optional<RowId> sample_id,
                                 const GapLimits& limits) {
-  std::map<RowId, std::optional<double>> surface_depth_m;
-  for (const auto& sample : read_samples(dataset)) {
-    surface_depth_m[sample.id] = sample.surface_depth_m;
-  }
+  const RowId first_sample = sample_id.value_or(0);
+  const RowId last_sample = sample_id.value_or(std::numeric_limits<RowId>::max());
   LocateReport report;
-  for_each_frame(dataset, [&](FrameRecord frame) {
-    if (sample_id && frame.sample_id != *sample_id) return;
+  for (Query query(dataset,
+                   "SELECT f.id, f.status, reason, f.time, depth_m, f.latitude, f.longitude, "
+                   "surface_depth_m FROM samples s JOIN frames f ON sample_id = s.id "
+                   "WHERE s.id BETWEEN ? AND ?",
+                   first_sample, last_sample);
+       query.next();) {
+    FrameRecord frame;
+    query.read(frame.id, frame.status, frame.reason, frame.where.time, frame.where.depth_m,
+               frame.where.latitude, frame.where.longitude);
     ++report.frames;
-    if (!frame.where.time) return;
+    if (!frame.where.time) continue;
     const Whereabouts logged = whereabouts_at(dataset, *frame.where.time, limits);
     report.frames_with_depth += logged.depth_m ? 1 : 0;
     report.frames_with_position += logged.latitude && logged.longitude ? 1 : 0;
     frame.where = inherit(logged, frame.where);
-    judge_depth(frame, surface_depth_m.at(frame.sample_id));
+    judge_depth(frame, query.get<std::optional<double>>());
     dataset.execute(
         "UPDATE frames SET (status, reason, depth_m, latitude, longitude) = (?, ?, ?, ?, ?) "
         "WHERE id = ?",
         frame.status, frame.reason, frame.where.depth_m, frame.where.latitude,
         frame.where.longitude, frame.id);
-  });
+  }
   for (Query query(dataset,
                    "SELECT id, time FROM objects "
-                   "WHERE time IS NOT NULL AND sample_id = coalesce(?, sample_id)",
-                   sample_id);
+                   "WHERE time IS NOT NULL AND sample_id BETWEEN ? AND ?",
+                   first_sample, last_sample);
        query.next();) {
     const auto id = query.get<RowId>();
     const Whereabouts where = whereabouts_at(dataset, query.get<UnixTime>(), limits);

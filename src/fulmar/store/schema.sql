@@ -34,6 +34,7 @@ CREATE TABLE samples (
 );
 CREATE INDEX samples_by_haul ON samples (haul);
 CREATE INDEX samples_by_fingerprint ON samples (fingerprint);
+CREATE INDEX samples_by_slide ON samples (json_extract(extra, '$.group'));
 
 -- A camera frame, or a whole image that carries annotations.
 CREATE TABLE frames (
@@ -60,6 +61,7 @@ CREATE TABLE frames (
   UNIQUE (sample_id, name)
 );
 CREATE INDEX frames_in_order ON frames (sample_id, position);
+CREATE INDEX frames_by_name ON frames (name);
 
 CREATE TABLE frame_images (
   frame_id INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "fulmar/core/dump_json.h"
 #include "fulmar/core/text.h"
 #include "fulmar/core/version.h"
 
@@ -108,7 +109,7 @@ std::string result_settings(Settings& settings) {
     }
   }
   values["the version of fulmar"] = version();
-  return values.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return dump_json(values);
 }
 
 std::string digest_of_listing(const std::vector<Path>& inputs) {

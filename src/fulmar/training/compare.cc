@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "fulmar/core/dump_json.h"
 #include "fulmar/core/random.h"
 #include "fulmar/evaluate/intervals.h"
 
@@ -125,7 +126,7 @@ TrainReport compare_remedies(TrainingRun& run,
         if (fact == "method" || fact.starts_with("validation_"))
           result["facts"][fact] = value.text();
       }
-      write_file(run.checkpoint(name), result.dump(-1, ' ', false, Json::error_handler_t::replace));
+      write_file(run.checkpoint(name), dump_json(result));
     }
     results.push_back(Json::parse(read_file(run.checkpoint(name))));
     // Fewer classes are easier, so that is not a reason to prefer them.

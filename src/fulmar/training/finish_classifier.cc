@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <opencv2/core.hpp>
 
+#include "fulmar/core/dump_json.h"
 #include "fulmar/core/softmax.h"
 #include "fulmar/core/version.h"
 #include "fulmar/evaluate/calibration.h"
@@ -140,7 +141,7 @@ TrainReport finish_classifier(const LearntClassifier& learnt, TrainingSet& set, 
     score_tags(answers["tag_logits"], validation, set, report, card);
     Json scores = {{"images", validation.size()}};
     for (const auto& [name, value] : card.validation_scores) scores[name] = value;
-    info.scores = scores.dump(-1, ' ', false, Json::error_handler_t::replace);
+    info.scores = dump_json(scores);
 
     const std::vector<Example> known = spread_over_classes(set.training, learnt.most_remembered);
     info.novelty = fit_novelty(

@@ -10,6 +10,7 @@
 #include "fulmar/core/allocator.h"
 #include "fulmar/core/text.h"
 #include "fulmar/core/version.h"
+#include "fulmar/formats/write_whole.h"
 #include "fulmar/imaging/image_threads.h"
 
 namespace fulmar {
@@ -33,15 +34,6 @@ std::string identity_of(TrainOptions options, std::uint64_t data_digest) {
   Settings settings;
   options.declare(settings);
   return sha256(fmt::format("{} {} {}", version(), data_digest, settings.to_json()));
-}
-
-void write_whole(const Path& file, const std::function<void(std::ostream&)>& write) {
-  StagedOutput output(file, true);
-  std::ofstream stream(output.path(), std::ios::binary);
-  write(stream);
-  stream.close();
-  if (!stream) throw FileError(file, "cannot be written; is the disk full?");
-  output.publish();
 }
 
 }  // namespace
@@ -125,8 +117,8 @@ void TrainingRun::keep(std::string_view name, const std::function<void(std::ostr
                                    {"seconds", held_->seconds_spent()},
                                    {"decisions", held_->decisions}};
   try {
-    write_whole(held_->folder / kManifest, [&](std::ostream& out) { out << manifest; });
-    write_whole(checkpoint(name), write);
+    write_whole(held_->folder / kManifest, true, [&](std::ostream& out) { out << manifest; });
+    write_whole(checkpoint(name), true, write);
   } catch (const std::runtime_error& error) {
     progress.warn(fmt::format("no checkpoint was kept: {}", error.what()));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "fulmar/core/dump_json.h"
 #include "fulmar/store/drawing_state.h"
 
 namespace fulmar {
@@ -12,9 +13,7 @@ using Json = nlohmann::json;
 
 Json object_in(std::string_view text) { return text.empty() ? Json::object() : Json::parse(text); }
 
-std::string text_of(const Json& value) {
-  return value.empty() ? "" : value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
+std::string text_of(const Json& value) { return value.empty() ? "" : dump_json(value); }
 
 std::vector<cv::Point2d> points_in(const Json& numbers, std::size_t stride) {
   std::vector<cv::Point2d> points;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "fulmar/core/dump_json.h"
 #include "fulmar/core/text.h"
 #include "fulmar/formats/exports/calendar_time.h"
 #include "fulmar/formats/exports/image_feed.h"
@@ -18,9 +19,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string text_of(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
+std::string text_of(const Json& value) { return dump_json(value); }
 
 // In the form of a random UUID, as the schema asks, but the same in every export of that image.
 std::string uuid_for(std::string_view content) {
@@ -89,9 +88,7 @@ class Ifdo {
       const auto [name, item] = save(each);
       file_.stream() << std::exchange(separator, ",\n") << text_of(name) << ": " << text_of(item);
     });
-    file_.stream() << "},\n\"image-set-header\": "
-                   << header(local_path).dump(2, ' ', false, Json::error_handler_t::replace)
-                   << "}\n";
+    file_.stream() << "},\n\"image-set-header\": " << dump_json(header(local_path), 2) << "}\n";
     file_.close();
   }
 

@@ -4,6 +4,7 @@
 
 #include "fulmar/core/text.h"
 #include "fulmar/store/taxonomy.h"
+#include "fulmar/traits/taxon_words.h"
 
 namespace fulmar {
 namespace {
@@ -15,15 +16,12 @@ std::string bare(const std::string& name) {
 }
 
 bool looks_scientific(const std::string& name) {
-  constexpr std::array kNotLiving{
-      "aggregate", "artefact", "artifact", "bead", "blur",  "bubble",       "debris",
-      "detritus",  "egg",      "faec",     "fec",  "fiber", "fibre",        "marine",
-      "multiple",  "oil",      "other",    "sand", "trash", "unidentified", "unknown"};
-  const std::string lower = to_lower(name);
+  constexpr std::array kVague{"egg",    "eggs",  "marine",       "multiple", "other",
+                              "others", "trash", "unidentified", "unknown"};
+  const std::string first_word = to_lower(name.substr(0, name.find(' ')));
   return name.size() > 2 && name[0] >= 'A' && name[0] <= 'Z' &&
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz ", 1) == std::string::npos &&
-         std::ranges::none_of(kNotLiving,
-                              [&](const char* word) { return lower.starts_with(word); });
+         std::ranges::count(kVague, first_word) == 0 && !is_no_organism({&name, 1});
 }
 
 std::map<std::string, ScientificName> names_where(const Survey& survey,

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "fulmar/core/dump_json.h"
 #include "fulmar/core/error.h"
 
 namespace fulmar {
@@ -19,9 +20,7 @@ namespace {
 
 using nlohmann::json;
 
-std::string text_of(const json& value) {
-  return value.dump(-1, ' ', false, json::error_handler_t::replace);
-}
+std::string text_of(const json& value) { return dump_json(value); }
 
 bool is_sane(const AnnotationClass& each) {
   const auto is_point = [&](int at) { return at >= 0 && at < std::ssize(each.keypoint_names); };

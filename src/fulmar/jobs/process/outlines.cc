@@ -1,7 +1,6 @@
 // `fulmar outlines`: what was found, drawn on the frames that it was found in.
 
 #include <opencv2/imgproc.hpp>
-#include <set>
 
 #include "fulmar/geometry/regions.h"
 #include "fulmar/jobs/job.h"
@@ -74,26 +73,50 @@ std::optional<cv::RotatedRect> disc_in(const Dataset& dataset, const FrameRecord
   return cv::RotatedRect({terms[0], terms[1]}, {terms[2], terms[3]}, terms[4]);
 }
 
-// Spread evenly over those that are both stored and still there.
-std::vector<std::pair<std::int64_t, FrameRecord>> choose_frames(const Dataset& dataset,
-                                                                RowId sample_id,
-                                                                const FrameList& list,
-                                                                std::size_t most) {
-  std::set<std::string> stored;
-  for (Query query(dataset, "SELECT name FROM frames WHERE sample_id = ? AND status != 'damaged'",
-                   sample_id);
-       query.next();) {
-    stored.insert(query.get<std::string>());
-  }
-  std::vector<std::int64_t> indices;
-  for (std::int64_t index = 0; index < std::ssize(list.frames()); ++index) {
-    if (stored.contains(list.frames()[index].name())) indices.push_back(index);
-  }
-  std::vector<std::pair<std::int64_t, FrameRecord>> chosen;
-  const std::size_t count = std::min(most, indices.size());
-  for (std::size_t step = 0; step < count; ++step) {
-    const std::int64_t index = indices[step * indices.size() / count];
-    chosen.emplace_back(index, *find_frame(dataset, sample_id, list.frames()[index].name()));
+// A folder's or video's frames. Many slides share one.
+struct Source {
+  FrameList list;
+  std::map<std::string, std::int64_t> indices;  // By name.
+};
+
+struct ChosenFrame {
+  std::string sample;
+  bool is_still = false;
+  FrameList* list = nullptr;
+  std::int64_t index = 0;
+  FrameRecord stored;
+};
+
+Source& source_at(const Path& origin, std::map<Path, Source>& sources, Progress& progress) {
+  if (sources.contains(origin)) return sources.at(origin);
+  Source source{std::move(open_sources({origin}, {}, progress).front().list)};
+  for (std::int64_t index = 0; const ListedFrame& frame : source.list.frames())
+    source.indices[frame.name()] = index++;
+  return sources.emplace(origin, std::move(source)).first->second;
+}
+
+// Spread evenly over each sample's frames that are both stored and still there.
+std::vector<ChosenFrame> choose_frames(const Dataset& dataset, std::map<Path, Source>& sources,
+                                       std::size_t most, Progress& progress) {
+  std::vector<ChosenFrame> chosen;
+  for (const SampleRecord& sample : read_samples(dataset)) {
+    const bool is_still = sample.instrument == "micrograph" || sample.instrument == "colonies";
+    if (sample.instrument != kCameraInstrument && !is_still) continue;
+    Source& source = source_at(sample.source, sources, progress);
+    std::vector<std::int64_t> indices;
+    for (Query query(dataset, "SELECT name FROM frames WHERE sample_id = ? AND status != 'damaged'",
+                     sample.id);
+         query.next();) {
+      const auto listed = source.indices.find(query.get<std::string>());
+      if (listed != source.indices.end()) indices.push_back(listed->second);
+    }
+    std::ranges::sort(indices);
+    const std::size_t count = std::min(most, indices.size());
+    for (std::size_t step = 0; step < count; ++step) {
+      const std::int64_t index = indices[step * indices.size() / count];
+      chosen.push_back({sample.name, is_still, &source.list, index,
+                        *find_frame(dataset, sample.id, source.list.frames()[index].name())});
+    }
   }
   return chosen;
 }
@@ -102,38 +125,30 @@ void draw_outlines(OutlinesOptions& options, JobContext& context) {
   const Dataset dataset(options.dataset);
   StagedOutput output(options.out, false);
   std::filesystem::create_directory(output.path());
+  std::map<Path, Source> sources;
+  const std::vector<ChosenFrame> chosen =
+      choose_frames(dataset, sources, options.frames, context.progress);
+  std::map<RowId, std::vector<Marked>> marked;
+  for (const ChosenFrame& each : chosen) marked[each.stored.id];
+  select_objects(dataset, {.include_left_out = true}, [&](const SelectedObject& object) {
+    const auto frame = marked.find(object.frame_id.value_or(0));
+    if (frame == marked.end()) return;
+    frame->second.push_back({read_details(dataset, object.id).mask,
+                             object.taxon_id ? object.label : "", object.touches_border});
+  });
   context.output.columns({"frame", "objects", "file"});
-  std::map<std::string, FrameList> lists;  // Many slides share a folder.
-  for (const SampleRecord& sample : read_samples(dataset)) {
-    const bool is_still = sample.instrument == "micrograph" || sample.instrument == "colonies";
-    if (sample.instrument != kCameraInstrument && !is_still) continue;
-    if (!lists.contains(sample.source)) {
-      lists.emplace(sample.source,
-                    std::move(open_sources({sample.source}, {}, context.progress).front().list));
-    }
-    FrameList& list = lists.at(sample.source);
-    const auto chosen = choose_frames(dataset, sample.id, list, options.frames);
-    std::map<RowId, std::vector<Marked>> marked;
-    for (const auto& [index, stored] : chosen) marked[stored.id];
-    select_objects(
-        dataset, {.samples = {sample.name}, .include_left_out = true},
-        [&](const SelectedObject& object) {
-          const auto frame = marked.find(object.frame_id.value_or(0));
-          if (frame == marked.end()) return;
-          frame->second.push_back({read_details(dataset, object.id).mask,
-                                   object.taxon_id ? object.label : "", object.touches_border});
-        });
-    cv::Mat frame;
-    for (const auto& [index, stored] : chosen) {
-      list.read(index, frame);
-      std::string name = fmt::format(
-          "{}_{:06}{}.png", sample.name, stored.position,
-          is_still ? "_" + Path(stored.name).stem().string().substr(0, kLongestStem) : "");
-      std::ranges::replace(name, '/', '_');  // A sheet may have named the sample.
-      write_file(output.path() / name,
-                 encode_png(draw(frame, marked[stored.id], disc_in(dataset, stored))));
-      context.output.row({stored.name, marked[stored.id].size(), (options.out / name).string()});
-    }
+  cv::Mat frame;
+  for (std::size_t done = 0; const auto& [sample, is_still, list, index, stored] : chosen) {
+    context.progress.throw_if_cancelled();
+    list->read(index, frame);
+    std::string name = fmt::format(
+        "{}_{:06}{}.png", sample, stored.position,
+        is_still ? "_" + Path(stored.name).stem().string().substr(0, kLongestStem) : "");
+    std::ranges::replace(name, '/', '_');  // A sheet may have named the sample.
+    write_file(output.path() / name,
+               encode_png(draw(frame, marked[stored.id], disc_in(dataset, stored))));
+    context.output.row({stored.name, marked[stored.id].size(), (options.out / name).string()});
+    context.progress.update("pictures", ++done, chosen.size());
   }
   output.publish();
   context.progress.note("Objects in cyan count. Those in pink touch the border, and do not");

@@ -1,8 +1,10 @@
-#include "fulmar/jobs/process/preview.h"
+// `fulmar preview`: one frame, analysed as `process` would. Dirt, which shows only over many
+// frames, is not told apart.
 
 #include <fmt/ranges.h>
 
 #include "fulmar/geometry/polygon.h"
+#include "fulmar/jobs/process/process_options.h"
 #include "fulmar/jobs/process/run_frames.h"
 #include "fulmar/jobs/report/page.h"
 
@@ -21,28 +23,35 @@ std::string svg_path(const Mask& mask) {
   return '"' + path + '"';
 }
 
-}  // namespace
+struct PreviewOptions {
+  ProcessOptions process;
+  int frame = 1;
+  bool picture = false;
 
-void PreviewChoice::declare(Settings& settings) {
-  settings.add("frame", frame, "Which frame, counted from 1").range(1, 2e9);
-  settings.add("picture", picture, "With --json, also give the frame as a JPEG");
-}
+  void declare(Settings& settings) {
+    process.declare(settings);
+    settings.at("out").required(false).help = "Passed over, since nothing is stored";
+    settings.add("frame", frame, "Which frame, counted from 1").range(1, 2e9);
+    settings.add("picture", picture, "With --json, also give the frame as a JPEG");
+  }
+};
 
-void preview_frame(std::vector<FrameSource>& sources, const FrameAnalyser& analyser,
-                   const PreviewChoice& choice, JobContext& context) {
+void preview(PreviewOptions& options, JobContext& context) {
+  std::vector<FrameSource> sources = prepare_process(options.process, context);
+  const FrameAnalyser analyser(options.process.analysis);
   std::int64_t count = 0;
   std::int64_t index = 0;
   FrameList* list = nullptr;
   std::optional<double> pixel_um;
   for (FrameSource& source : sources) {
-    if (count < choice.frame) {
+    if (count < options.frame) {
       list = &source.list;
       pixel_um = source.facts.pixel_size_um;
-      index = choice.frame - 1 - count;
+      index = options.frame - 1 - count;
     }
     count += std::ssize(source.list.frames());
   }
-  if (choice.frame > count) throw UsageError("--frame must be from 1 to {}", count);
+  if (options.frame > count) throw UsageError("--frame must be from 1 to {}", count);
   cv::Mat pixels;
   const AnalysedFrame frame = analyse_one(*list, index, analyser, pixels, context.progress);
   if (pixels.empty()) throw Error("{}", frame.record.reason);
@@ -70,7 +79,11 @@ void preview_frame(std::vector<FrameSource>& sources, const FrameAnalyser& analy
   output.fact("height_px", pixels.rows);
   output.fact("pixel_size_um", pixel_um);
   output.detail("outlines", fmt::format("[{}]", fmt::join(outlines, ",")));
-  if (choice.picture) output.detail("picture", '"' + image_url(flat_fielded({pixels})) + '"');
+  if (options.picture) output.detail("picture", '"' + image_url(flat_fielded({pixels})) + '"');
 }
 
+const JobRegistration<PreviewOptions> registration{
+    "preview", "Print what `process` would find in one frame, to tune its settings", preview};
+
+}  // namespace
 }  // namespace fulmar

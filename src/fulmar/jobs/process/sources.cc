@@ -55,7 +55,7 @@ SampleRecord sample_for(const Dataset& dataset, const FrameSource& source,
   const std::string fingerprint = fingerprint_of(source.list);
   const auto stored_name = dataset.value<std::string>(
       "SELECT name FROM samples WHERE instrument = ?3 AND (source = ?1 OR fingerprint = ?2) "
-      "AND extra ->> 'group' IS ?4 ORDER BY source = ?1 DESC",
+      "AND json_extract(extra, '$.group') IS ?4 ORDER BY source = ?1 DESC",
       source.origin.native(), fingerprint, instrument, source.group);
   SampleRecord sample{.instrument = std::string(instrument)};
   if (stored_name) {

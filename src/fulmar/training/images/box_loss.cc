@@ -1,3 +1,4 @@
+#include "fulmar/core/softmax.h"
 #include "fulmar/infer/images/decode_boxes.h"
 #include "fulmar/training/images/losses.h"
 
@@ -176,7 +177,7 @@ WindowLoss box_loss(const FeatureMaps& outputs, const std::vector<Annotation>& o
                   weight * duty.score, box_gradient, loss.sum);
     }
     for (std::size_t at = 0; at < classes.values.size(); ++at) {
-      loss.sum += weights.values[at] * cross_entropy(classes.values[at], targets.values[at]);
+      loss.sum += weights.values[at] * binary_cross_entropy(classes.values[at], targets.values[at]);
       class_gradient.values[at] =
           weights.values[at] * (probability(classes.values[at]) - targets.values[at]);
     }

@@ -19,11 +19,6 @@ struct WindowLoss {
   FeatureMap& gradient_for(const FeatureMaps& outputs, const std::string& name);
 };
 
-// The binary cross-entropy of a logit. Its derivative is probability(logit) - target.
-[[nodiscard]] inline float cross_entropy(float logit, float target) {
-  return std::max(logit, 0.0F) - logit * target + std::log1p(std::exp(-std::abs(logit)));
-}
-
 // A cell that is to find an object, and the score that it should give it.
 struct BoxDuty {
   int level = 0;

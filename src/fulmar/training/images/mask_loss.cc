@@ -35,7 +35,7 @@ WindowLoss pixel_loss(const FeatureMaps& outputs, const cv::Mat_<short>& owners)
   double total = kDiceSmoothingPx;
   for_each_known([&](float logit, float target, float& chance) {
     chance = probability(logit);
-    loss.sum += share * cross_entropy(logit, target);
+    loss.sum += share * binary_cross_entropy(logit, target);
     shared += 2 * chance * target;
     total += chance + target;
   });
@@ -78,7 +78,7 @@ WindowLoss link_loss(const FeatureMaps& outputs, const cv::Mat_<short>& owners) 
       if (cells[other] <= 0) return;
       const float same = cells[other] == cells[cell] ? 1 : 0;
       const float weight = kLinkWeight * (same > 0 ? 1 : kPartingWeight);
-      loss.sum += weight * cross_entropy(links.at(link, cell), same);
+      loss.sum += weight * binary_cross_entropy(links.at(link, cell), same);
       loss.count += 1;
       gradient.at(link, cell) = weight * (probability(links.at(link, cell)) - same);
     });
