@@ -100,11 +100,14 @@ def scattered_discs(number, count, least_gap=-np.inf):
 @pytest.mark.parametrize(("least_gap", "found"), [(-np.inf, 0.8), (4, 1)])
 def test_objects_that_hide_each_other_are_made_up_for(fulmar, tmp_path, out, least_gap, found):
     write_frames(tmp_path / "in", range(8), lambda number: scattered_discs(number, 400, least_gap))
-    fulmar.run("process", tmp_path / "in", "--out", out, "--model", "none")
+    fulmar.run("process", tmp_path / "in", "--out", out, "--model", "none", *CALIBRATION)
     weights = [float(row["weight"]) for row in fulmar.rows("table", out, "objects")]
     assert len(weights) / 3200 == pytest.approx(found, abs=0.03)
     for_the_border = (640 / 628) ** 2
     assert sum(weights) / 3200 == pytest.approx(for_the_border, rel=0.04)
+    total = fulmar.rows("table", out, "biomass")[0]
+    found_mm3 = float(total["biovolume_mm3_per_l"]) * float(total["volume_l"])
+    assert found_mm3 == pytest.approx(3200 * for_the_border * np.pi / 6 * 0.2**3, rel=0.1)
 
 
 def test_a_frame_whose_objects_mostly_run_together_is_left_out(fulmar, tmp_path, out):

@@ -82,8 +82,8 @@ double most_hidden_by_traces(const std::vector<FoundObject>& objects) {
   double near_misses = 0;
   for (auto one = objects.begin(); one != objects.end(); ++one) {
     clumps += is_solid(one->shape) ? 0 : 1;
-    for (auto lower = one + 1;
-         lower != objects.end() && lower->mask.front().y < one->extent.br().y; ++lower) {
+    for (auto lower = one + 1; lower != objects.end() && lower->mask.front().y < one->extent.br().y;
+         ++lower) {
       near_misses += (one->extent & lower->extent).empty() ? 0 : 1;
     }
   }
@@ -92,22 +92,30 @@ double most_hidden_by_traces(const std::vector<FoundObject>& objects) {
 
 }  // namespace
 
-void allow_for_coincidence(SegmentReport& report, double usable_px) {
+double allow_for_coincidence(SegmentReport& report, double usable_px) {
   std::vector<FoundObject>& objects = report.objects;
   const auto seen = static_cast<double>(objects.size());
   const double most_hidden = most_hidden_by_traces(objects);
-  if (most_hidden <= kLeastHiddenShare * seen) return;
+  if (most_hidden <= kLeastHiddenShare * seen) return 1;
   const std::vector<double> hidden_like = hidden_like_each(objects, usable_px);
   const double expected = std::reduce(hidden_like.begin(), hidden_like.end());
   const double hidden = std::min(expected, most_hidden);
-  if (hidden <= kLeastHiddenShare * seen) return;
-  for (std::size_t index = 0; index < objects.size(); ++index)
-    objects[index].weight *= 1 + hidden_like[index] * hidden / expected;
-  if (hidden <= kMostHiddenShare * (seen + hidden)) return;
-  report.status = "overcrowded";
-  report.reason = "most of its objects run into others; a --segmenter can part them";
-  report.regions = static_cast<std::size_t>(seen + hidden);
-  objects.clear();
+  if (hidden <= kLeastHiddenShare * seen) return 1;
+  if (hidden > kMostHiddenShare * (seen + hidden)) {
+    report.status = "overcrowded";
+    report.reason = "most of its objects run into others; a --segmenter can part them";
+    report.regions = static_cast<std::size_t>(seen + hidden);
+    objects.clear();
+    return 1;
+  }
+  double seen_px = 0;
+  double weighted_px = 0;
+  for (std::size_t index = 0; FoundObject& object : objects) {
+    seen_px += object.weight * object.shape.area_px;
+    object.weight *= 1 + hidden_like[index++] * hidden / expected;
+    weighted_px += object.weight * object.shape.area_px;
+  }
+  return weighted_px > 0 ? seen_px / weighted_px : 1;
 }
 
 }  // namespace fulmar

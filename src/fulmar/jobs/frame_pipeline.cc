@@ -14,6 +14,7 @@
 #include "fulmar/jobs/process/tracks.h"
 #include "fulmar/jobs/stored_answer.h"
 #include "fulmar/store/crops.h"
+#include "fulmar/store/crowded_frames.h"
 #include "fulmar/store/drawing_state.h"
 #include "fulmar/store/readings.h"
 #include "fulmar/store/reprocessing.h"
@@ -123,13 +124,17 @@ AnalysedFrame FrameAnalyser::analyse(const cv::Mat& frame, const Background& bac
                     usable.area_px(), background.bright_objects);
   }
   SegmentReport report = segment_frame(frame, background, options_.segment);
+  double volume_factor = 1;
   if (segmenter_ && !report.objects.empty()) {
     report.objects = refine_objects(*segmenter_, frame, std::move(report.objects),
                                     background.usable, min_area_px);
   } else {
-    allow_for_coincidence(report, background.usable.area_px());
+    volume_factor = allow_for_coincidence(report, background.usable.area_px());
   }
-  return describe(frame, std::move(report), background.usable.area_px(), background.bright_objects);
+  AnalysedFrame analysed =
+      describe(frame, std::move(report), background.usable.area_px(), background.bright_objects);
+  analysed.record.extra = VolumeFactors::extra_for(volume_factor);
+  return analysed;
 }
 
 AnalysedFrame FrameAnalyser::analyse_still(const cv::Mat& image) const {

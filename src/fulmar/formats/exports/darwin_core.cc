@@ -13,6 +13,7 @@
 #include "fulmar/formats/exports/eml.h"
 #include "fulmar/formats/exports/scientific_names.h"
 #include "fulmar/formats/exports/taxon_search.h"
+#include "fulmar/store/crowded_frames.h"
 #include "fulmar/store/survey_correction.h"
 
 namespace fulmar {
@@ -105,6 +106,10 @@ class Occurrences {
   }
 
  private:
+  [[nodiscard]] double volume_mm3(const Sighting& sighting, const SelectedObject& object) const {
+    return crowding_.of(sighting, object) * ellipsoid_mm3(object);
+  }
+
   [[nodiscard]] bool is_event(std::size_t bin) const {
     const Event& event = events_[bin];
     return event.times && calendar_time(event.times->low) && event.centre.latitude;
@@ -147,7 +152,7 @@ class Occurrences {
     found.labels.insert(object.label);
     const std::string& who = sighting.validated ? record.person : search_.model_name(object);
     if (!who.empty()) found.identifiers.insert(who);
-    found.biovolume_mm3 += sighting.weight * record.frame_weight * ellipsoid_mm3(record);
+    found.biovolume_mm3 += sighting.weight * record.frame_weight * volume_mm3(sighting, record);
     run_.count("objects");
   }
 
@@ -231,11 +236,11 @@ class Occurrences {
     correction.apply(by_label_);
     const Binning& binning = tally_.binning();
     CorrectedBiomass biovolume(correction.corrector(), binning, 1);
-    correction.for_each_object([&](const Sighting& /*sighting*/, const SelectedObject& object,
-                                   const AuditedObject& audited) {
-      const std::size_t labels = correction.corrector().possible_labels(audited).size();
-      biovolume.add(audited, std::vector(labels, ellipsoid_mm3(object)));
-    });
+    correction.for_each_object(
+        [&](const Sighting& sighting, const SelectedObject& object, const AuditedObject& audited) {
+          const std::size_t labels = correction.corrector().possible_labels(audited).size();
+          biovolume.add(audited, std::vector(labels, volume_mm3(sighting, object)));
+        });
     const std::vector<std::string>& labels = run_.survey.labels();
     for (std::size_t bin = 0; bin < corrected_.size(); ++bin) {
       const std::vector<Concentration> numbers = by_label_.results(bin, labels.size());
@@ -291,6 +296,7 @@ class Occurrences {
   // By bin and taxon. Empty unless a random subsample covers the event.
   std::vector<std::map<std::string, PerLitre>> corrected_;
   TaxonSearch search_;
+  VolumeFactors crowding_{run_.survey};
   DarwinCoreArchive archive_;
   std::vector<const ScientificName*> taxa_;
   std::map<std::string, int> taxon_numbers_;

@@ -6,6 +6,7 @@
 
 #include "fulmar/jobs/binned_table.h"
 #include "fulmar/jobs/traits/community.h"
+#include "fulmar/store/crowded_frames.h"
 
 namespace fulmar {
 
@@ -32,17 +33,23 @@ void BiomassTable::fill(std::span<BiomassTable* const> tables, const TraitSurvey
     const auto takes = [&](const BiomassTable* table) { return table->counts(sighting); };
     return std::ranges::any_of(tables, takes) ? TraitEffort::kMass : TraitEffort::kSkip;
   };
+  const VolumeFactors crowding(traits.survey());
   std::vector<double> amounts;
   const auto add = [&](const Sighting& sighting, const SelectedObject& object,
                        const TraitRow& row) {
     amounts.clear();
+    const auto append = [&,
+                         factor = crowding.of(sighting, object)](std::span<const double> numbers) {
+      for (const Quantity& quantity : first.quantities_)
+        amounts.push_back(factor * quantity.factor * numbers[quantity.column]);
+    };
     if (row.audited == nullptr) {
-      first.append_amounts(row.numbers, amounts);
+      append(row.numbers);
       for (BiomassTable* table : tables) table->add_plain(sighting, amounts);
     } else {
       const AbundanceCorrector& corrector = first.correction_.corrector();
       for (const int label : corrector.possible_labels(*row.audited)) {
-        first.append_amounts(traits.numbers_as(corrector.survey().names[label], row), amounts);
+        append(traits.numbers_as(corrector.survey().names[label], row));
       }
       for (BiomassTable* table : tables) table->add_in_shares(*row.audited, amounts);
     }
@@ -65,13 +72,6 @@ BiomassTable::Coverage& BiomassTable::coverage_of(const Sighting& sighting, int 
   Coverage& coverage = coverage_[{binning_.bin_of[sighting.parcel], label}];
   coverage.biovolume.resize(quantities_.size());
   return coverage;
-}
-
-void BiomassTable::append_amounts(std::span<const double> numbers,
-                                  std::vector<double>& amounts) const {
-  for (const Quantity& quantity : quantities_) {
-    amounts.push_back(quantity.factor * numbers[quantity.column]);
-  }
 }
 
 void BiomassTable::count(const Sighting& sighting) {

@@ -38,7 +38,6 @@ class BiomassTable {
 
   [[nodiscard]] bool counts(const Sighting& sighting) const;
   [[nodiscard]] Coverage& coverage_of(const Sighting& sighting, int label);
-  void append_amounts(std::span<const double> numbers, std::vector<double>& amounts) const;
   void count(const Sighting& sighting);
   void cover(const Sighting& sighting, int label, double share, std::span<const double> amounts);
   void add_plain(const Sighting& sighting, std::span<const double> amounts);
