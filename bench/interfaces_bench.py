@@ -1,4 +1,4 @@
-"""Wall time of Python's calls and the workbench's requests, on a dataset and one ten times as large.
+"""Wall time of Python's calls and the workbench's requests, on a small and a large dataset.
 
 Python's baseline is the same command on the command line, and a request's is one that does nothing.
 With a folder as its argument, the datasets are made there once and kept.

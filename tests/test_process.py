@@ -107,7 +107,11 @@ def test_objects_that_hide_each_other_are_made_up_for(fulmar, tmp_path, out, lea
     assert sum(weights) / 3200 == pytest.approx(for_the_border, rel=0.04)
     total = fulmar.rows("table", out, "biomass")[0]
     found_mm3 = float(total["biovolume_mm3_per_l"]) * float(total["volume_l"])
-    assert found_mm3 == pytest.approx(3200 * for_the_border * np.pi / 6 * 0.2**3, rel=0.1)
+    true_mm3 = 3200 * for_the_border * np.pi / 6 * 0.2**3
+    assert found_mm3 == pytest.approx(true_mm3, rel=0.1)
+    as_spheres = sum(float(row["ul_per_l"]) for row in fulmar.rows("table", out, "sizes"))
+    # A pair that is taken for one sphere is too large.
+    assert 0.95 < as_spheres * float(total["volume_l"]) / true_mm3 < 1.2
 
 
 def test_a_frame_whose_objects_mostly_run_together_is_left_out(fulmar, tmp_path, out):

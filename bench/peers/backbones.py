@@ -1,9 +1,9 @@
 """Each backbone as fulmar writes it, beside timm's or transformers' own.
 
-Needs torch, timm, transformers and onnxruntime. tests/test_training.py holds the sums it prints.
+Run it with PYTHONPATH=bench, in a Python that has torch, timm, transformers and onnxruntime.
+tests/test_training.py holds the sums it prints.
 """
 
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -11,9 +11,9 @@ import numpy as np
 import onnxruntime
 import timm
 import torch
+from program import fulmar
 from transformers import AutoModel
 
-FULMAR = Path(__file__).resolve().parents[2] / "build/release/bin/fulmar"
 MEAN = torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1)
 SPREAD = torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1)
 
@@ -37,8 +37,7 @@ def main() -> None:
     for name in ("timm/resnet18.a1_in1k", "timm/resnet50.a1_in1k", "facebook/dinov2-small"):
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder) / "m.onnx"
-            settings = ["--task", "embed", "--backbone", name, "--out", str(file)]
-            subprocess.run([FULMAR, "train", ".", *settings], check=True, capture_output=True)
+            fulmar("train", ".", "--task", "embed", "--backbone", name, "--out", file)
             session = onnxruntime.InferenceSession(file)
         channel, y, x = np.indices(session.get_inputs()[0].shape[1:])
         image = (0.5 + 0.5 * np.sin(x * y / 300 + channel)).astype(np.float32)[None]

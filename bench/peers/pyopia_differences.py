@@ -1,13 +1,11 @@
 """Runs PyOPIA 2.16 and fulmar on the same frames, and traces each difference to its cause.
 
-Run it with a Python that has `pip install "pyopia==2.16.*"`, and with FULMAR_DATA set to the real
-data. PyOPIA gets the settings that it generates for a SilCam, less the classifier, and downloads
-nothing. docs/coming-from.md explains the results.
+Run it with PYTHONPATH=bench, in a Python that has `pip install "pyopia==2.16.*"`, and with
+FULMAR_DATA set to the real data. PyOPIA gets the settings that it generates for a SilCam, less the
+classifier, and downloads nothing. docs/coming-from.md explains the results.
 """
 
 import io
-import os
-import subprocess
 import tempfile
 import warnings
 from pathlib import Path
@@ -15,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import program
 import pyopia.background
 import pyopia.instrument.silcam
 import pyopia.pipeline
@@ -25,8 +24,6 @@ from PIL import Image
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-ROOT = Path(__file__).resolve().parents[2]
-DATA = Path(os.environ.get("FULMAR_DATA", ROOT / "build/data"))
 PIXEL_UM, PATH_MM = 28, 40  # PyOPIA's own defaults. The real videos state no scale.
 CALIBRATION = ("--pixel-size", PIXEL_UM, "--path-length", PATH_MM)
 WINDOW = 5  # PyOPIA reports nothing for the frames that make its first background.
@@ -36,9 +33,7 @@ Floats = NDArray[np.float64]
 
 
 def fulmar(*words: object) -> Any:
-    command = [str(ROOT / "build/release/bin/fulmar"), *map(str, words)]
-    printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    return pd.read_csv(io.StringIO(printed))
+    return pd.read_csv(io.StringIO(program.fulmar(*words).printed))
 
 
 def run_fulmar(raw: Path) -> Any:
@@ -69,7 +64,7 @@ def as_silc(video: str, raw: Path) -> Floats:
     """Saves a real video as a SilCam would, and returns its first channel from 0 to 1."""
     raw.mkdir()
     frames = []
-    for number, file in enumerate(sorted((DATA / "frames/plankton" / video).iterdir())):
+    for number, file in enumerate(sorted((program.DATA / "frames/plankton" / video).iterdir())):
         frames.append(np.array(Image.open(file).convert("RGB")))
         with (raw / f"D20240101T1200{number // 5:02}.{number % 5 * 2}00000.silc").open("wb") as out:
             np.save(out, frames[-1])
@@ -104,7 +99,7 @@ def explain_objects(frames: Floats, theirs: Any, ours: Any) -> None:
     show("  and a threshold of 3% that must reach 6% somewhere", steps[2])
     show("  and pieces joined across 6 px", steps[3])
     show("fulmar", len(ours) / reported)
-    show("  weighted for the objects that the border cuts", ours["weight"].sum() / reported)
+    show("  weighted for the border and for crowding", ours["weight"].sum() / reported)
 
 
 def explain_sizes(frames: Floats, theirs: Any, ours: Any) -> None:

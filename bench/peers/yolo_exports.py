@@ -1,19 +1,18 @@
 """Real YOLO exports, run by fulmar and by their makers' own code.
 
-    python bench/peers/yolo_exports.py FOLDER IMAGE...
+    PYTHONPATH=bench python bench/peers/yolo_exports.py FOLDER IMAGE...
 
 Needs ultralytics, yolov5, onnx and onnxruntime. The networks are built from the makers'
 descriptions and given random weights, so nothing is downloaded. The exports stay in FOLDER.
 """
 
-import csv
 import functools
-import io
 import os
-import subprocess
 import sys
 from pathlib import Path
 from typing import Any
+
+from program import fulmar
 
 OUT = Path(sys.argv[1]).resolve()
 OUT.mkdir(exist_ok=True)
@@ -37,7 +36,6 @@ from yolov5.utils.augmentations import letterbox  # noqa: E402
 from yolov5.utils.general import non_max_suppression, scale_boxes  # noqa: E402
 from yolov5.utils.segment.general import process_mask_native  # noqa: E402
 
-FULMAR = Path(__file__).resolve().parents[2] / "build/release/bin/fulmar"
 IMAGES = sys.argv[2:]
 SIDE = 320
 
@@ -62,9 +60,7 @@ def liven(network: Any) -> None:
 
 
 def found_by_fulmar(model: Path, image: str, least: float) -> list[dict[str, str]]:
-    command = [str(FULMAR), "predict", image, "--model", str(model), "--min-score", str(least)]
-    text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    return list(csv.DictReader(io.StringIO(text)))
+    return fulmar("predict", image, "--model", model, "--min-score", least).rows
 
 
 def compare(model: Path, image: str, boxes: Any, names: Any, points: Any, areas: Any) -> None:

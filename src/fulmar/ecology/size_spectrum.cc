@@ -55,10 +55,11 @@ std::optional<double> slope_of(std::span<const SizeBin> bins, const SlopeRange& 
 double size_bin_middle(int bin) { return kFirstMiddle * std::pow(kBinRatio, bin); }
 double size_bin_edge(int bin) { return kFirstEdge * std::pow(kBinRatio, bin); }
 
-void SizeTally::add(double diameter, double weight) {
+void SizeTally::add(double diameter, double weight, double volume_factor) {
   if (!(diameter > 0 && weight > 0) || std::isinf(diameter)) return;
   const int step = std::floor(kFineSteps * std::log(diameter / kFirstEdge) / std::log(kBinRatio));
-  add_to(fine_[step], {1, weight, weight * kSphere * diameter * diameter * diameter});
+  add_to(fine_[step],
+         {1, weight, volume_factor * weight * kSphere * diameter * diameter * diameter});
 }
 
 SizeSpectrum SizeTally::spectrum(const SlopeRange& range) const {

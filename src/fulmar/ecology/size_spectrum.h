@@ -38,7 +38,8 @@ struct SlopeRange {
 // Keeps a histogram 64 times as fine as the bins, so d50 is within 0.3% in bounded memory.
 class SizeTally {
  public:
-  void add(double diameter, double weight);
+  // `volume_factor` scales what it adds to the volume, and leaves its bin as it is.
+  void add(double diameter, double weight, double volume_factor = 1);
   [[nodiscard]] SizeSpectrum spectrum(const SlopeRange& range = {}) const;
 
  private:

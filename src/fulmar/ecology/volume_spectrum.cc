@@ -8,13 +8,13 @@
 
 namespace fulmar {
 
-void VolumeSpectrum::add(double volume, double weight) {
+void VolumeSpectrum::add(double volume, double weight, double volume_factor) {
   if (!(volume > 0 && weight > 0) || std::isinf(volume)) return;
   VolumeClass& size = classes_[std::ilogb(volume)];
   ++size.count;
   size.number += weight;
   size.number_variance += weight * weight;
-  size.volume += weight * volume;
+  size.volume += volume_factor * weight * volume;
 }
 
 std::optional<SpectrumSlope> VolumeSpectrum::slope(std::optional<double> from,

@@ -27,7 +27,7 @@ struct SpectrumSlope {
 
 class VolumeSpectrum {
  public:
-  void add(double volume, double weight);
+  void add(double volume, double weight, double volume_factor = 1);  // As in SizeTally.
 
   // Class n holds volumes from 2^n up to 2^(n + 1). Empty ones are absent.
   [[nodiscard]] const std::map<int, VolumeClass>& classes() const { return classes_; }

@@ -8,11 +8,13 @@
 
 namespace fulmar {
 
-void SizeTallies::add(const Sighting& sighting, std::optional<double> diameter) {
+void SizeTallies::add(const Sighting& sighting, std::optional<double> diameter,
+                      double volume_factor) {
   const int bin = binning.bin_of[sighting.parcel];
   if (bin < 0 || !(diameter > 0) || sighting.weight <= 0) return;
   for (const int label : {kAllLabels, sighting.label}) {
-    tallies[{bin, label}].add(*diameter, sighting.weight * binning.parcels[sighting.parcel].weight);
+    tallies[{bin, label}].add(*diameter, sighting.weight * binning.parcels[sighting.parcel].weight,
+                              volume_factor);
     if (sighting.validated) ++validated[{bin, label}];
     if (!binning.grouping.label) break;
   }

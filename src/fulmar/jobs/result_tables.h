@@ -19,7 +19,7 @@ struct SizeTallies {
   std::map<std::pair<int, int>, SizeTally> tallies;
   std::map<std::pair<int, int>, std::int64_t> validated;
 
-  void add(const Sighting& sighting, std::optional<double> diameter);
+  void add(const Sighting& sighting, std::optional<double> diameter, double volume_factor);
 };
 
 void write_concentrations(const Survey& survey, const ConcentrationTally& tally, TableSink& table);

@@ -11,6 +11,7 @@
 #include "fulmar/jobs/still_counts.h"
 #include "fulmar/jobs/traits/trait_tables.h"
 #include "fulmar/jobs/video/video_tables.h"
+#include "fulmar/store/crowded_frames.h"
 #include "fulmar/store/survey_correction.h"
 
 namespace fulmar {
@@ -120,14 +121,17 @@ void list_sizes(Survey& survey, const Grouping& grouping, const SlopeRange& rang
     context.progress.warn(
         "sizes are in pixels; give `process` or `import` --pixel-size for micrometres");
   }
+  const VolumeFactors crowding(survey);
   SizeTally all;
   std::int64_t unmeasured = 0;
   survey.for_each_sighting(
       [&](const Sighting& sighting, const SelectedObject& object) {
         if (sizes.binning.bin_of[sighting.parcel] < 0) return;
         const std::optional<double> diameter = survey.diameter(object);
-        sizes.add(sighting, diameter);
-        all.add(diameter.value_or(0), sighting.weight * parcels[sighting.parcel].weight);
+        const double volume_factor = crowding.of(sighting, object);
+        sizes.add(sighting, diameter, volume_factor);
+        all.add(diameter.value_or(0), sighting.weight * parcels[sighting.parcel].weight,
+                volume_factor);
         unmeasured += !diameter;
       },
       ObjectFields::kForCounting);

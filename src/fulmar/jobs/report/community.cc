@@ -102,8 +102,8 @@ void add_sums(Survey& survey, const SurveyCorrection& correction,
     binnings[key] = bin_parcels(parcels, tallies.at(key).binning().grouping);
     tables.push_back(&biomass.try_emplace(key, traits, binnings[key], correction).first->second);
   }
-  const auto add_size = [&](const Sighting& sighting, const SelectedObject& /*object*/,
-                            const TraitRow& row) { spectrum.add(sighting, row); };
+  const auto add_size = [&](const Sighting& sighting, const SelectedObject& object,
+                            const TraitRow& row) { spectrum.add(sighting, object, row); };
   if (tables.empty()) {
     traits.for_each(
         [&](const Sighting& sighting, const SelectedObject& /*object*/) {
@@ -152,7 +152,7 @@ ReportSections community_sections(Survey& survey, const SurveyCorrection& correc
       },
       [&](Sighting sighting, const SelectedObject& object, const TraitRow& row) {
         sighting.weight /= chances[sighting.label];
-        distributions.add(sighting, row);
+        distributions.add(sighting, object, row);
         space.add(sighting, object, row);
       });
   sections["traits"] = table_json(plotted, [&](TableSink& table) { distributions.write(table); });

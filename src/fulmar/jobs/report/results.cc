@@ -6,6 +6,7 @@
 #include "fulmar/jobs/report/gallery.h"
 #include "fulmar/jobs/report/record.h"
 #include "fulmar/jobs/result_tables.h"
+#include "fulmar/store/crowded_frames.h"
 #include "fulmar/store/survey_correction.h"
 
 namespace fulmar {
@@ -121,6 +122,7 @@ ReportSections survey_sections(Survey& survey, const Grouping& steps, const Trai
   }
   const std::vector<Parcel> sized_parcels = survey.sized_parcels();
   SizeTallies sizes{bin_parcels(sized_parcels, {.label = true})};
+  const VolumeFactors crowding(survey);
   Gallery gallery(seed);
   std::vector<std::int64_t> objects(survey.parcels().size());
   survey.for_each_sighting([&](const Sighting& sighting, const SelectedObject& object) {
@@ -131,7 +133,7 @@ ReportSections survey_sections(Survey& survey, const Grouping& steps, const Trai
     }
     if (!parcel.left_out.empty() || sighting.weight <= 0) return;
     for (auto& [key, tally] : tallies) tally.add(sighting);
-    sizes.add(sighting, survey.diameter(object));
+    sizes.add(sighting, survey.diameter(object), crowding.of(sighting, object));
     gallery.offer(sighting.label, *survey.samples()[parcel.sample].dataset, object);
   });
 

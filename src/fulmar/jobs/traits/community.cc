@@ -30,12 +30,13 @@ SpectrumTable::SpectrumTable(const TraitSurvey& traits, const Binning& binning, 
       linger_(linger),
       column_(traits.column("biovolume_um3")) {}
 
-void SpectrumTable::add(const Sighting& sighting, const TraitRow& row) {
+void SpectrumTable::add(const Sighting& sighting, const SelectedObject& object,
+                        const TraitRow& row) {
   const double weight = weight_in(binning_, sighting);
   if (weight <= 0 || std::isnan(row.numbers[column_])) return;
   for (const int label : {kAllLabels, sighting.label}) {
     Tally& tally = tallies_[{binning_.bin_of[sighting.parcel], label}];
-    tally.spectrum.add(kMm3PerUm3 * row.numbers[column_], weight);
+    tally.spectrum.add(kMm3PerUm3 * row.numbers[column_], weight, crowding_.of(sighting, object));
     ++tally.count;
     tally.validated += sighting.validated ? 1 : 0;
     if (!binning_.grouping.label) break;
@@ -97,7 +98,8 @@ DistributionTable::DistributionTable(const TraitSurvey& traits, const Binning& b
   for (const std::string& name : names_) columns_.push_back(traits.column(name));
 }
 
-void DistributionTable::add(const Sighting& sighting, const TraitRow& row) {
+void DistributionTable::add(const Sighting& sighting, const SelectedObject& /*object*/,
+                            const TraitRow& row) {
   const double weight = weight_in(binning_, sighting);
   if (weight <= 0) return;
   std::vector<float>& values = rows_[{binning_.bin_of[sighting.parcel], sighting.label}];

@@ -9,6 +9,7 @@
 #include "fulmar/ecology/size_spectrum.h"
 #include "fulmar/ecology/volume_spectrum.h"
 #include "fulmar/jobs/traits/trait_survey.h"
+#include "fulmar/store/crowded_frames.h"
 
 namespace fulmar {
 
@@ -22,7 +23,7 @@ class SpectrumTable {
  public:
   SpectrumTable(const TraitSurvey& traits, const Binning& binning, double linger);
 
-  void add(const Sighting& sighting, const TraitRow& row);
+  void add(const Sighting& sighting, const SelectedObject& object, const TraitRow& row);
   void write(const SlopeRange& range_um, TableSink& table) const;
 
  private:
@@ -33,6 +34,7 @@ class SpectrumTable {
   };
 
   const Survey& survey_;
+  VolumeFactors crowding_{survey_};
   const Binning& binning_;
   double linger_;
   std::size_t column_;
@@ -45,7 +47,7 @@ class DistributionTable {
   DistributionTable(const TraitSurvey& traits, const Binning& binning,
                     std::vector<std::string> names);
 
-  void add(const Sighting& sighting, const TraitRow& row);
+  void add(const Sighting& sighting, const SelectedObject& object, const TraitRow& row);
   void write(TableSink& table) const;
 
  private:

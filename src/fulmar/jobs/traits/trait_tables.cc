@@ -110,8 +110,8 @@ void fill(Table& table, TraitSurvey& traits, const Binning& binning, TraitEffort
         return binning.bin_of[sighting.parcel] >= 0 && sighting.weight > 0 ? effort
                                                                            : TraitEffort::kSkip;
       },
-      [&](const Sighting& sighting, const SelectedObject& /*object*/, const TraitRow& row) {
-        table.add(sighting, row);
+      [&](const Sighting& sighting, const SelectedObject& object, const TraitRow& row) {
+        table.add(sighting, object, row);
       });
 }
 
