@@ -194,6 +194,8 @@ def test_selecting_labelling_and_undoing(serve, dive):
     crop(1).click()
     expect(tab.get_by_label("History").get_by_role("listitem")).to_have_count(3)
     expect(tab.get_by_label("History")).to_contain_text("Tester · ")
+    command = tab.get_by_label("Details").get_by_label("Equivalent command")
+    expect(command).to_contain_text(re.compile(r"^fulmar label \S+ --object \S+ --label '"))
     type_name(tab, "t", "eggs")
     expect(crop(1)).to_contain_text("eggs")
 

@@ -1,8 +1,9 @@
 // One object with its history; or, with none picked, what everybody has done lately.
 
 import * as format from "../../components/format";
+import { useCheck } from "../JobForm";
 import { useStore } from "../store";
-import { Facts, Icon } from "../ui";
+import { CommandLine, Facts, Icon } from "../ui";
 import { link } from "../view";
 import { type Action, type Item, byPerson, cropUrl, sizeUm } from "./model";
 import { useLive, useSession } from "./session";
@@ -26,6 +27,8 @@ function Details({ item }: { item: Item }) {
   const pinned = useStore(session.pinned);
   const history = () => session.get<{ events: ObjectEvent[] }>("history", { id: item.id });
   const { data, loading } = useLive(session, history, item.id);
+  const labelling = { dataset: session.dataset, object: item.name, label: item.label };
+  const { command_line } = useCheck("label", labelling);
   const size = sizeUm(item);
   const facts = {
     Model: item.predicted && `${item.predicted} ${item.score?.toFixed(2) ?? ""}`,
@@ -81,6 +84,12 @@ function Details({ item }: { item: Item }) {
         ))}
         {data?.events.length === 0 && <li class="muted">Nobody has labelled it yet.</li>}
       </ol>
+      {command_line && (
+        <>
+          <span class="heading">To label it in the terminal</span>
+          <CommandLine text={command_line} />
+        </>
+      )}
     </>
   );
 }
