@@ -1,7 +1,7 @@
 # Adds the sanitizers to every target of src/. Compiling costs more than running here, so only the
 # folders that do arithmetic are optimised, and the large headers are compiled once.
 
-set(arithmetic "^fulmar_(geometry|imaging|similarity|ocean|mapping|planning|sim|traits|headers_O1)$")
+set(arithmetic "^fulmar_(geometry|imaging|similarity|ocean|evaluate|ecology|mapping|planning|sim|traits|headers_O1)$")
 foreach(level O0 O1)
   add_library(fulmar_headers_${level} OBJECT EXCLUDE_FROM_ALL fulmar/core/version.cc)
   target_link_libraries(fulmar_headers_${level} PRIVATE fmt::fmt opencv_core)

@@ -13,6 +13,7 @@ using Json = nlohmann::json;
 
 // Copying and printing JSON recurse, so depth is what could exhaust the stack.
 constexpr int kMostNesting = 32;
+constexpr double kLargestNumber = 1e18;
 
 std::optional<std::string> Request::find(const std::string& name) const {
   const auto found = parameters.find(name);
@@ -50,8 +51,12 @@ Path Request::dataset() const {
 }
 
 Json Request::json() const {
-  Json value = Json::parse(body, [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
+  Json value = Json::parse(body, [](int depth, Json::parse_event_t /*event*/, Json& parsed) {
     if (depth > kMostNesting) throw UsageError("JSON may nest {} deep at most", kMostNesting);
+    // Casting it to an id would be undefined.
+    if (parsed.is_number_float() && std::abs(parsed.get<double>()) > kLargestNumber) {
+      throw UsageError("the number {} is too large", parsed.dump());
+    }
     return true;
   });
   if (!value.is_object()) throw UsageError("the body must be a JSON object");

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <numeric>
 #include <opencv2/core.hpp>
 
+#include "fulmar/core/checked_json.h"
 #include "fulmar/core/error.h"
 #include "fulmar/similarity/pca.h"
 
@@ -150,18 +150,18 @@ std::string fit_novelty(const EmbeddedImages& training, const EmbeddedImages& va
     double& usual = model.usual_novelty[best];
     usual += (rank_of(model, sum_of(model, signs[i])) - usual) / ++images[best];
   }
-  return nlohmann::json({{"centre", model.centre},
-                         {"shrinkers", in_steps(model.shrinkers)},
-                         {"means", in_steps(model.means)},
-                         {"weights", model.weights},
-                         {"ladder", model.ladder},
-                         {"validation_images", count},
-                         {"usual_novelty", model.usual_novelty}})
+  return CheckedJson({{"centre", model.centre},
+                      {"shrinkers", in_steps(model.shrinkers)},
+                      {"means", in_steps(model.means)},
+                      {"weights", model.weights},
+                      {"ladder", model.ladder},
+                      {"validation_images", count},
+                      {"usual_novelty", model.usual_novelty}})
       .dump();
 }
 
 NoveltyModel NoveltyModel::from_json(std::string_view text) try {
-  const auto all = nlohmann::json::parse(text);
+  const auto all = CheckedJson::parse(text);
   NoveltyModel model{all.at("centre"),
                      from_steps(all.at("shrinkers")),
                      from_steps(all.at("means")),
@@ -176,7 +176,7 @@ NoveltyModel NoveltyModel::from_json(std::string_view text) try {
     throw Error("the parts of its novelty model do not fit together");
   }
   return model;
-} catch (const nlohmann::json::exception& error) {
+} catch (const CheckedJson::exception& error) {
   throw Error("its novelty model is damaged ({})", error.what());
 }
 

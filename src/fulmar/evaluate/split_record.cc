@@ -1,16 +1,16 @@
 #include "fulmar/evaluate/split_record.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "fulmar/core/checked_json.h"
 #include "fulmar/core/dump_json.h"
 #include "fulmar/core/error.h"
 
 namespace fulmar {
 namespace {
 
-using nlohmann::json;
+using Json = CheckedJson;
 using Fingerprints = std::vector<std::uint64_t>;
 
 // The steps between sorted fingerprints have fewer digits than they do.
@@ -28,7 +28,7 @@ Fingerprints sums_of(Fingerprints steps) {
 }  // namespace
 
 std::string to_json(const SplitRecord& record) {
-  return dump_json(json({{"summary", record.summary},
+  return dump_json(Json({{"summary", record.summary},
                          {"trained", steps_of(record.trained)},
                          {"tested", steps_of(record.tested)},
                          {"in_domain", steps_of(record.in_domain)},
@@ -40,7 +40,7 @@ std::string to_json(const SplitRecord& record) {
 
 SplitRecord split_record_from_json(std::string_view text) try {
   if (text.empty()) return {};
-  const json all = json::parse(text);
+  const Json all = Json::parse(text);
   return {all.at("summary"),
           sums_of(all.at("trained")),
           sums_of(all.at("tested")),
@@ -48,7 +48,7 @@ SplitRecord split_record_from_json(std::string_view text) try {
           {all.at("kinds"), all.at("groups")},
           all.at("folds"),
           all.at("fold_name")};
-} catch (const json::exception& error) {
+} catch (const Json::exception& error) {
   throw Error("the record of its split is damaged ({})", error.what());
 }
 

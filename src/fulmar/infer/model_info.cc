@@ -1,7 +1,6 @@
 #include "fulmar/infer/model_info.h"
 
-#include <nlohmann/json.hpp>
-
+#include "fulmar/core/checked_json.h"
 #include "fulmar/core/dump_json.h"
 #include "fulmar/core/error.h"
 
@@ -12,7 +11,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CropFormat, width_px, height_px, channels, al
 
 namespace {
 
-using nlohmann::json;
+using Json = CheckedJson;
 
 constexpr const char* kTask = "classify";
 constexpr int kLargestInputPx = 2048;
@@ -27,8 +26,8 @@ bool is_sane(const CropFormat& crop) {
 }  // namespace
 
 ModelMetadata to_metadata(const ModelInfo& info) {
-  const json limits = {{"needs_colour", info.needs_colour}, {"min_size_px", info.min_size_px}};
-  const auto names = [](const auto& list) { return dump_json(json(list)); };
+  const Json limits = {{"needs_colour", info.needs_colour}, {"min_size_px", info.min_size_px}};
+  const auto names = [](const auto& list) { return dump_json(Json(list)); };
   ModelMetadata metadata = {{"task", kTask},
                             {"method", info.method},
                             {"classes", names(info.classes)},
@@ -36,9 +35,9 @@ ModelMetadata to_metadata(const ModelInfo& info) {
                             {"tags", names(info.tags)},
                             {"descriptors", names(info.descriptors)},
                             {"views", std::to_string(info.views)},
-                            {"preprocessing", json(info.crop).dump()},
+                            {"preprocessing", Json(info.crop).dump()},
                             {"limits", limits.dump()},
-                            {"calibration", json({{"temperature", info.temperature}}).dump()},
+                            {"calibration", Json({{"temperature", info.temperature}}).dump()},
                             {"scores", info.scores},
                             {"card", info.card},
                             {"split", info.split},
@@ -61,17 +60,17 @@ ModelInfo from_metadata(const ModelMetadata& metadata) {
   if (entry("task") != kTask) throw Error("its task is \"{}\"", entry("task"));
   ModelInfo info;
   try {
-    json::parse(entry("classes")).get_to(info.classes);
-    json::parse(entry_or("merged", "{}")).get_to(info.merged);
-    json::parse(entry_or("tags", "[]")).get_to(info.tags);
-    json::parse(entry_or("descriptors", "[]")).get_to(info.descriptors);
-    json::parse(entry_or("views", "1")).get_to(info.views);
-    json::parse(entry("preprocessing")).get_to(info.crop);
-    const json limits = json::parse(entry("limits"));
+    Json::parse(entry("classes")).get_to(info.classes);
+    Json::parse(entry_or("merged", "{}")).get_to(info.merged);
+    Json::parse(entry_or("tags", "[]")).get_to(info.tags);
+    Json::parse(entry_or("descriptors", "[]")).get_to(info.descriptors);
+    Json::parse(entry_or("views", "1")).get_to(info.views);
+    Json::parse(entry("preprocessing")).get_to(info.crop);
+    const Json limits = Json::parse(entry("limits"));
     limits.at("needs_colour").get_to(info.needs_colour);
     limits.at("min_size_px").get_to(info.min_size_px);
-    json::parse(entry("calibration")).at("temperature").get_to(info.temperature);
-  } catch (const json::exception& error) {
+    Json::parse(entry("calibration")).at("temperature").get_to(info.temperature);
+  } catch (const Json::exception& error) {
     throw Error("its metadata is damaged ({})", error.what());
   }
   if (info.classes.empty()) throw Error("it names no classes");

@@ -11,7 +11,7 @@ void declare_threads(Settings& settings, std::optional<int>& threads) {
 }
 
 void run_on_threads(std::optional<int> threads, const std::function<void()>& work) {
-  tbb::task_arena(threads.value_or(tbb::task_arena::automatic)).execute([&] {
+  tbb::task_arena(threads.value_or(int{tbb::task_arena::automatic})).execute([&] {
     const ImageThreads prepared;
     work();
   });

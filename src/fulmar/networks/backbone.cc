@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
+#include "fulmar/core/checked_json.h"
 #include "fulmar/core/error.h"
 #include "fulmar/core/files.h"
 #include "fulmar/networks/safetensors.h"
@@ -213,7 +213,7 @@ Backbone read_backbone(const std::filesystem::path& folder, std::string name) {
   const Path config_file = folder / "config.json";
   Backbone backbone{.name = std::move(name), .stages = 5, .stride_px = 32};
   try {
-    const auto config = nlohmann::json::parse(read_file(config_file));
+    const auto config = CheckedJson::parse(read_file(config_file));
     const std::string kind = config.value("architecture", config.value("model_type", "no network"));
     backbone.is_transformer = kind == "dinov2" && !config.value("use_swiglu_ffn", false);
     if (backbone.is_transformer) {
@@ -230,7 +230,7 @@ Backbone read_backbone(const std::filesystem::path& folder, std::string name) {
                       "timm/resnet18.a1_in1k, or a DINOv2, such as facebook/dinov2-small",
                       kind);
     }
-  } catch (const nlohmann::json::exception& error) {
+  } catch (const CheckedJson::exception& error) {
     throw FileError(config_file, "is damaged ({})", error.what());
   }
   const Path weights = folder / "model.safetensors";

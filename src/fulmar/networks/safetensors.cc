@@ -4,8 +4,8 @@
 #include <c10/util/Half.h>
 
 #include <cstring>
-#include <nlohmann/json.hpp>
 
+#include "fulmar/core/checked_json.h"
 #include "fulmar/core/error.h"
 
 namespace fulmar {
@@ -36,7 +36,7 @@ Safetensors::Safetensors(std::string bytes, std::filesystem::path source)
   }
   const std::size_t data_start = kPrefix + header_bytes;
   try {
-    const auto header = nlohmann::json::parse(bytes_.substr(kPrefix, header_bytes));
+    const auto header = CheckedJson::parse(bytes_.substr(kPrefix, header_bytes));
     for (const auto& [name, about] : header.items()) {
       if (name == "__metadata__") continue;
       const auto [first, end] = about.at("data_offsets").get<std::array<std::uint64_t, 2>>();
@@ -46,7 +46,7 @@ Safetensors::Safetensors(std::string bytes, std::filesystem::path source)
       entries_[name] = {about.at("dtype").get<std::string>(), about.at("shape").get<TensorShape>(),
                         data_start + first, end - first};
     }
-  } catch (const nlohmann::json::exception& error) {
+  } catch (const CheckedJson::exception& error) {
     throw FileError(file, "its header is damaged ({})", error.what());
   }
 }

@@ -1,8 +1,8 @@
 #include "fulmar/training/onnx_reader.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "fulmar/core/checked_json.h"
 #include "fulmar/core/error.h"
 #include "fulmar/training/onnx_graph.h"
 
@@ -16,7 +16,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Graph, layers, inputs, outputs)
 
 namespace {
 
-using nlohmann::json;
+using Json = CheckedJson;
 
 bool is_sound(const Graph& graph, LayerId id) {
   const Layer& layer = graph.layers[id];
@@ -36,8 +36,8 @@ bool is_sound(const Graph& graph, LayerId id) {
 Graph read_network(const ModelInfo& info) {
   Graph graph;
   try {
-    json::parse(info.network).get_to(graph);
-  } catch (const json::exception&) {
+    Json::parse(info.network).get_to(graph);
+  } catch (const Json::exception&) {
     throw Error("it does not describe its layers, so training cannot go on from it");
   }
   const auto known = [&](const auto& port) {
@@ -61,7 +61,7 @@ Graph read_network(const ModelInfo& info) {
 
 }  // namespace
 
-std::string describe_network(const Graph& graph) { return json(graph).dump(); }
+std::string describe_network(const Graph& graph) { return Json(graph).dump(); }
 
 SavedClassifier classifier_from_onnx(std::string_view bytes) {
   onnx::ModelProto model;

@@ -1,7 +1,6 @@
 #include "fulmar/infer/images/image_model_info.h"
 
-#include <nlohmann/json.hpp>
-
+#include "fulmar/core/checked_json.h"
 #include "fulmar/core/dump_json.h"
 #include "fulmar/core/error.h"
 
@@ -18,9 +17,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ImageModelInfo, classes, distractors, merged,
 
 namespace {
 
-using nlohmann::json;
+using Json = CheckedJson;
 
-std::string text_of(const json& value) { return dump_json(value); }
+std::string text_of(const Json& value) { return dump_json(value); }
 
 bool is_sane(const AnnotationClass& each) {
   const auto is_point = [&](int at) { return at >= 0 && at < std::ssize(each.keypoint_names); };
@@ -61,7 +60,7 @@ std::vector<std::vector<int>> ImageModelInfo::point_slots() const {
 }
 
 std::map<std::string, std::string> to_metadata(const ImageModelInfo& info) {
-  json names = json::array();
+  Json names = Json::array();
   for (const AnnotationClass& each : info.classes) names.push_back(each.name);
   return {{"task", std::string(name_of(info.task))},
           {"classes", text_of(names)},
@@ -77,9 +76,9 @@ ImageModelInfo image_model_info(const std::map<std::string, std::string>& metada
   if (!task) throw Error("its task is \"{}\"", metadata.at("task"));
   ImageModelInfo info{.task = *task};
   try {
-    json::parse(metadata.at("decoding")).get_to(info);
-    json::parse(metadata.at("preprocessing")).get_to(info.scale);
-  } catch (const json::exception& error) {
+    Json::parse(metadata.at("decoding")).get_to(info);
+    Json::parse(metadata.at("preprocessing")).get_to(info.scale);
+  } catch (const Json::exception& error) {
     throw Error("its metadata is damaged ({})", error.what());
   }
   if (!is_sane(info)) throw Error("its metadata is out of range");
