@@ -232,8 +232,8 @@ class PreDiveTest {
     double raw_bytes = 0;
     double record_bytes = 0;
     for (const SeenFrame& frame : seen_) {
-      raw_bytes +=
-          frame.arrived.size_bytes + frame.arrived.pixels.total() * frame.arrived.pixels.elemSize();
+      raw_bytes += frame.arrived.size_bytes +
+                   frame.arrived.pixels.total() * CV_ELEM_SIZE(frame.arrived.pixels.type());
       record_bytes += kBytesPerFrame;
       for (const AnalysedObject& object : frame.analysed.objects) {
         record_bytes += kBytesPerObject + object.png.size();

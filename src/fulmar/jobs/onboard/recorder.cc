@@ -24,7 +24,8 @@ void drop_crops(SeenFrame& frame) {
 }
 
 std::size_t bytes_of(const SeenFrame& frame) {
-  std::size_t bytes = sizeof frame + frame.arrived.pixels.total() * frame.arrived.pixels.elemSize();
+  std::size_t bytes =
+      sizeof frame + frame.arrived.pixels.total() * CV_ELEM_SIZE(frame.arrived.pixels.type());
   for (const AnalysedObject& object : frame.analysed.objects) {
     bytes += sizeof object + object.png.size() + object.mask.size() * sizeof object.mask[0];
   }
