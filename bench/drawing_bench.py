@@ -23,7 +23,7 @@ SELECT 1, i, i, 'ok', 2448, 2048 FROM n
 def measure(served: Served) -> None:
     call = served.call
 
-    def report(name: str, action: Callable[[int], None]) -> None:
+    def report(name: str, action: Callable[[int], object]) -> None:
         stamps = [time.perf_counter()]
         for number in range(1, ROUNDS + 1):
             action(number)

@@ -261,6 +261,8 @@ def test_a_faulty_edit_changes_nothing_and_a_repeated_one_no_more(server):
         (box_of("b", status="maybe"), "status is"),
         (box_of("b", mask=[[5, 0, 9], [4, 0, 9]]), "reading order"),
         (box_of("b", mask=[[5, 0, WIDTH + 1]]), "in the image"),
+        (box_of("b", mask=[[5, 0, 2**32 + 9]]), "out of range"),
+        (box_of("b", mask=[[5, 0, 1e30]]), "out of range"),
         (box_of("b", polygons=[[]]), "three corners"),
         (box_of("b", keypoints=[{"x": 1, "y": 1, "visibility": 2}]), "has 0 keypoints"),
         (box_of("c"), "twice"),

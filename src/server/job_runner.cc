@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <cstring>
-#include <nlohmann/json.hpp>
 
 #include "fulmar/core/child_process.h"
 #include "fulmar/jobs/job_description.h"
@@ -12,7 +11,7 @@
 namespace fulmar {
 namespace {
 
-using Json = nlohmann::json;
+using Json = CheckedJson;
 
 constexpr int kMostAtOnce = 32;
 constexpr std::size_t kMostRemembered = 50;

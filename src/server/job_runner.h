@@ -15,7 +15,7 @@ namespace fulmar {
 // A checked request: {"command", "settings", "tag", "csv", "downloads"}.
 struct JobOrder {
   // Throws UsageError or Forbidden.
-  JobOrder(const nlohmann::json& request, const ServedFolder& folder);
+  JobOrder(const CheckedJson& request, const ServedFolder& folder);
 
   std::string command;
   std::string settings;    // JSON: those that were given, with paths counted from the folder.

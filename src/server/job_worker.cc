@@ -6,7 +6,6 @@
 #include <csignal>
 #include <cstring>
 #include <iostream>
-#include <nlohmann/json.hpp>
 #include <thread>
 
 #include "fulmar/core/curves.h"
@@ -22,7 +21,7 @@
 namespace fulmar {
 namespace {
 
-using Json = nlohmann::json;
+using Json = CheckedJson;
 
 class Reporter : public Progress, public CurveListener, public JobOutput {
  public:

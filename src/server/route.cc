@@ -1,7 +1,6 @@
 #include "server/route.h"
 
 #include <charconv>
-#include <nlohmann/json.hpp>
 
 #include "fulmar/core/dump_json.h"
 #include "fulmar/core/text.h"
@@ -9,11 +8,10 @@
 
 namespace fulmar {
 
-using Json = nlohmann::json;
+using Json = CheckedJson;
 
 // Copying and printing JSON recurse, so depth is what could exhaust the stack.
 constexpr int kMostNesting = 32;
-constexpr double kLargestNumber = 1e18;
 
 std::optional<std::string> Request::find(const std::string& name) const {
   const auto found = parameters.find(name);
@@ -51,12 +49,8 @@ Path Request::dataset() const {
 }
 
 Json Request::json() const {
-  Json value = Json::parse(body, [](int depth, Json::parse_event_t /*event*/, Json& parsed) {
+  Json value = Json::parse(body, [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
     if (depth > kMostNesting) throw UsageError("JSON may nest {} deep at most", kMostNesting);
-    // Casting it to an id would be undefined.
-    if (parsed.is_number_float() && std::abs(parsed.get<double>()) > kLargestNumber) {
-      throw UsageError("the number {} is too large", parsed.dump());
-    }
     return true;
   });
   if (!value.is_object()) throw UsageError("the body must be a JSON object");

@@ -19,12 +19,12 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <typeindex>
 #include <vector>
 
+#include "fulmar/core/checked_json.h"
 #include "server/served_folder.h"
 
 namespace fulmar {
@@ -74,7 +74,7 @@ struct Request {
   [[nodiscard]] Path dataset() const;
 
   // The body, which must be a JSON object.
-  [[nodiscard]] nlohmann::json json() const;
+  [[nodiscard]] CheckedJson json() const;
 
   Workbench& workbench;
   const std::multimap<std::string, std::string>& parameters;
@@ -91,8 +91,8 @@ struct Response {
 };
 
 // Bytes that are not UTF-8, as file names may hold, become U+FFFD.
-[[nodiscard]] std::string json_text(const nlohmann::json& value);
-[[nodiscard]] Response json_response(const nlohmann::json& value);
+[[nodiscard]] std::string json_text(const CheckedJson& value);
+[[nodiscard]] Response json_response(const CheckedJson& value);
 
 using Route = Response (*)(const Request&);
 
@@ -107,6 +107,6 @@ struct RouteRegistration {
 // Assigns a JSON object's members to the settings of their names, passing over null, and "" too
 // but for optional free text. Paths are confined to the folder and counted from it, which is the
 // server's working directory.
-void assign_settings(Settings& settings, const nlohmann::json& values, const ServedFolder& folder);
+void assign_settings(Settings& settings, const CheckedJson& values, const ServedFolder& folder);
 
 }  // namespace fulmar

@@ -25,7 +25,7 @@ struct CheckedSerializer<Whole> : nlohmann::adl_serializer<Whole> {
   }
 };
 
-// For what a model file says of itself. The plain type casts 1e30 to an int, which is undefined.
+// For model files and requests. The plain type casts 1e30 to an int, which is undefined.
 using CheckedJson = nlohmann::basic_json<std::map, std::vector, std::string, bool, std::int64_t,
                                          std::uint64_t, double, std::allocator, CheckedSerializer>;
 

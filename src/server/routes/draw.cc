@@ -1,7 +1,5 @@
 // Draw: frames, what is drawn on them, and tracks.
 
-#include <nlohmann/json.hpp>
-
 #include "fulmar/formats/image_header.h"
 #include "fulmar/jobs/drawing/classes.h"
 #include "fulmar/jobs/drawing/drawing.h"
@@ -23,7 +21,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(TrackSighting, name, frame_id,
 
 namespace {
 
-using Json = nlohmann::json;
+using Json = CheckedJson;
 
 // A video stays open from one request to the next, as it is read fastest in order.
 FrameFiles& frame_files(const Request& request) {

@@ -5,7 +5,6 @@
 #include <atomic>
 #include <deque>
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "fulmar/core/text.h"
 #include "fulmar/core/version.h"
@@ -18,7 +17,7 @@ namespace fulmar {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::json;
+using Json = CheckedJson;
 
 constexpr std::size_t kMostListed = 2000;
 // The search for datasets and models passes over the rest of a folder of frames or crops.

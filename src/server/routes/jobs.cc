@@ -1,7 +1,5 @@
 // The door onto the job catalogue.
 
-#include <nlohmann/json.hpp>
-
 #include "fulmar/jobs/job_description.h"
 #include "server/job_runner.h"
 

@@ -1,7 +1,5 @@
 // Mission: a survey before it is flown, and a mission's dataset. The rest is jobs.
 
-#include <nlohmann/json.hpp>
-
 #include "fulmar/jobs/mission/mission_view.h"
 #include "fulmar/jobs/onboard/mission_toml.h"
 #include "server/route.h"
@@ -17,7 +15,7 @@ Response survey(const Request& request) {
     options.declare(settings);
     assign_settings(settings, request.json(), request.workbench.folder);
     const SurveyPreview preview = preview_survey(options);
-    nlohmann::json route;
+    CheckedJson route;
     for (const auto& [latitude, longitude] : preview.route) route.push_back({latitude, longitude});
     return json_response({{"route", route},
                           {"area_km2", preview.area_km2},

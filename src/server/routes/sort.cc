@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include <nlohmann/json.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "fulmar/labelling/growth.h"
@@ -12,7 +11,7 @@
 
 namespace fulmar {
 
-using Json = nlohmann::json;
+using Json = CheckedJson;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(GalleryItem, id, name, label, status, person,
                                                   labelled_at, inferred, predicted, score, novelty,
