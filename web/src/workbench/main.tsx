@@ -10,7 +10,7 @@ import { get, messageOf } from "./api";
 import { Frame } from "./Frame";
 import { commands, followJobs, refreshJobs } from "./jobs";
 import { Empty } from "./ui";
-import { go, view } from "./view";
+import { go, viewInAddress } from "./view";
 import { refreshWorkspace, workspace } from "./workspace";
 
 async function open() {
@@ -19,7 +19,8 @@ async function open() {
     refreshJobs(),
     get<typeof commands.value>("commands").then((all) => commands.set(all)),
   ]);
-  if (!view.value.screen) {
+  // A link may have been pasted meanwhile, whose event is still to come.
+  if (!viewInAddress().screen) {
     const dataset = workspace.value?.dataset;
     go(dataset ? "sort" : "start", { dataset }, "replace");
   }

@@ -11,14 +11,14 @@ export interface View {
   params: URLSearchParams;
 }
 
-function read(): View {
+export function viewInAddress(): View {
   const [, screen = "", query] = /^#\/([^?]*)\??(.*)/.exec(location.hash) ?? [];
   const params = new URLSearchParams(query);
   return { screen, dataset: params.get("dataset") ?? "", params };
 }
 
-export const view = new Store(read());
-addEventListener("hashchange", () => view.set(read()));
+export const view = new Store(viewInAddress());
+addEventListener("hashchange", () => view.set(viewInAddress()));
 
 export const useView = () => useStore(view);
 
@@ -30,7 +30,7 @@ type History = "push" | "replace";
 
 export function go(screen: string, params: Params = {}, how: History = "push") {
   history[how === "push" ? "pushState" : "replaceState"](null, "", link(screen, params));
-  view.set(read());
+  view.set(viewInAddress());
 }
 
 /** Changes some parameters of the current screen. `undefined` removes one. */
