@@ -23,8 +23,9 @@ void TerminalProgress::update(std::string_view stage, double done, double total)
     const double rate =
         (done - done_at_start_) / std::chrono::duration<double>(time - stage_start_).count();
     const int left_s = static_cast<int>((total - done) / rate);
-    line += fmt::format(" of {:.0f} ({:.0f}%), {:.1f}/s, {}:{:02} left", total, 100 * done / total,
-                        rate, left_s / 60, left_s % 60);
+    line += fmt::format(" of {:.0f} ({:.0f}%), ", total, 100 * done / total);
+    if (rate >= 0.1) line += fmt::format("{:.1f}/s, ", rate);
+    line += fmt::format("{}:{:02} left", left_s / 60, left_s % 60);
   }
   clear_line();
   fmt::print(stderr, "{}{}", line, interactive ? "" : "\n");
