@@ -30,6 +30,7 @@ dependencies:
   - cli11=2.7.2
   - cereal=1.3.2
   - fmt=12.1.0
+  - libutf8proc=2.11.3
   - nlohmann_json=3.12.0
   - tomlplusplus=3.3.0
   - yaml-cpp=0.8.0

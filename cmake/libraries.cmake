@@ -6,6 +6,7 @@ foreach(package CLI11 Eigen3 GeographicLib OpenCV SQLiteCpp TBB cereal fmt hwy n
 endforeach()
 find_package(OpenSSL REQUIRED)
 find_package(Threads REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 if(FULMAR_LEAN) # Those above are in environment-lean.yml too.
   return()
 endif()

@@ -3,7 +3,8 @@
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 
 fulmar_folder(core fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
-              ${GeographicLib_LIBRARIES} OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS})
+              ${GeographicLib_LIBRARIES} ${UTF8PROC_LIBRARY} OpenSSL::Crypto Threads::Threads
+              ${CMAKE_DL_LIBS})
 target_include_directories(fulmar_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 set_source_files_properties(fulmar/core/version.cc PROPERTIES
                             COMPILE_DEFINITIONS FULMAR_VERSION="${PROJECT_VERSION}")

@@ -142,6 +142,18 @@ def test_crops_are_measured_and_follow_their_folders(fulmar, out, write):
     assert ("larva",) in objects(fulmar, out, "label")
 
 
+def test_an_accent_from_a_mac_is_the_accent_that_people_type(fulmar, out, write):
+    on_a_mac, typed = "E\u0301chinoderme", "\u00c9chinoderme"
+    write(f"crops/{on_a_mac}/1.png", disc(10))
+    write(f"crops/{typed}/2.png", disc(12))
+    loose = write("crops/loose.png", disc(15))
+    fulmar.run("import", loose.parent, "--out", out, "--pixel-size", 2)
+    fulmar.run("label", out, "--object", loose, "--label", on_a_mac.lower())
+    assert sql(out, "SELECT name FROM taxa") == [(typed,)]
+    for name in on_a_mac, typed.lower():
+        assert len(fulmar.rows("table", out, "objects", "--label", name)) == 3
+
+
 def test_collections_of_one_name_keep_their_own_calibration(fulmar, out, write):
     for camera, pixel_um in ("a", 2), ("b", 5):
         crop = write(f"{camera}/crops/1.png", disc(10 + pixel_um))

@@ -4,7 +4,6 @@
 #include <functional>
 #include <map>
 
-#include "fulmar/core/text.h"
 #include "fulmar/formats/annotations/source.h"
 #include "fulmar/formats/instruments/crop_folders.h"
 #include "fulmar/store/crops.h"
@@ -124,12 +123,6 @@ bool LabelledCrops::has_split(std::string_view split) const {
 
 cv::Mat LabelledCrops::read(const LabelledCrop& crop) const {
   return stored_ ? stored_->read(crop.object_id) : read_crop_file(crop.name);
-}
-
-std::string class_key(std::string_view name) {
-  std::string key = to_lower(trim(name));
-  std::ranges::replace(key, ' ', '_');
-  return key;
 }
 
 }  // namespace fulmar

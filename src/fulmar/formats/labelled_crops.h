@@ -60,7 +60,4 @@ class LabelledCrops {
   std::unique_ptr<StoredCrops> stored_;
 };
 
-// Class names are the same if these are: letter case does not count, and a space is an underscore.
-[[nodiscard]] std::string class_key(std::string_view name);
-
 }  // namespace fulmar

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "fulmar/core/class_names.h"
 #include "fulmar/core/text.h"
-#include "fulmar/formats/labelled_crops.h"
 #include "fulmar/formats/workbook.h"
 
 namespace fulmar {

@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "fulmar/core/class_names.h"
 #include "fulmar/core/text.h"
-#include "fulmar/formats/labelled_crops.h"
 #include "fulmar/formats/table_reader.h"
 #include "fulmar/infer/foreign_classifier.h"
 #include "fulmar/jobs/job.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "fulmar/core/class_names.h"
 #include "fulmar/core/text.h"
-#include "fulmar/formats/labelled_crops.h"
 #include "fulmar/labelling/object_names.h"
 #include "fulmar/store/object_scan.h"
 

@@ -5,6 +5,7 @@
 
 #include <fstream>
 
+#include "fulmar/core/class_names.h"
 #include "fulmar/core/error.h"
 #include "fulmar/store/taking_turns.h"
 
@@ -37,9 +38,15 @@ FileError explained(const Path& file, const SQLite::Exception& error) {
   }
 }
 
+void class_key_in_sql(sqlite3_context* call, int /*count*/, sqlite3_value** arguments) {
+  const auto* name = reinterpret_cast<const char*>(sqlite3_value_text(arguments[0]));
+  if (name != nullptr) sqlite3_result_text(call, class_key(name).c_str(), -1, SQLITE_TRANSIENT);
+}
+
 std::unique_ptr<SQLite::Database> connect(const std::string& name, int flags) {
   auto database = std::make_unique<SQLite::Database>(name, flags | SQLite::OPEN_NOMUTEX);
   sqlite3_busy_handler(database->getHandle(), wait_for_turn, PatientTurns::listener());
+  database->createFunction("class_key", 1, true, nullptr, class_key_in_sql);
   return database;
 }
 

@@ -92,7 +92,7 @@ void ObjectSieve::choose_labels(const Dataset& dataset, bool taxa_below) {
     }
     for (Query query(dataset, R"(
            WITH RECURSIVE below(id) AS (
-             SELECT coalesce(merged_into, id) FROM taxa WHERE name = ? COLLATE NOCASE
+             SELECT coalesce(merged_into, id) FROM taxa WHERE class_key(name) = class_key(?)
              UNION SELECT taxa.id FROM taxa JOIN below ON taxa.parent_id = below.id WHERE ?)
            SELECT id FROM below)",
                      label, taxa_below);

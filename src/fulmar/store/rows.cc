@@ -4,6 +4,7 @@
 
 #include <tuple>
 
+#include "fulmar/core/class_names.h"
 #include "fulmar/core/text.h"
 #include "fulmar/core/version.h"
 #include "fulmar/store/model_answers.h"
@@ -106,7 +107,8 @@ void save_details(Dataset& dataset, RowId object_id, const ObjectDetails& detail
                   details.extra);
 }
 
-RowId taxon_named(Dataset& dataset, std::string_view name) {
+RowId taxon_named(Dataset& dataset, std::string_view typed_name) {
+  const std::string name = composed(typed_name);
   if (const auto id = dataset.value<RowId>("SELECT id FROM taxa WHERE name = ?", name)) return *id;
   dataset.execute("INSERT INTO taxa (name) VALUES (?)", name);
   return dataset.last_insert_id();

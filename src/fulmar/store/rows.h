@@ -19,7 +19,7 @@ void save_object(Dataset& dataset, ObjectRecord& object);
 void save_details(Dataset& dataset, RowId object_id, const ObjectDetails& details);
 
 // The taxon of that name, added if it is new.
-RowId taxon_named(Dataset& dataset, std::string_view name);
+RowId taxon_named(Dataset& dataset, std::string_view typed_name);
 
 struct StoredModel {
   RowId id = 0;

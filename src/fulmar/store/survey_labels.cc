@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fulmar/core/class_names.h"
 #include "fulmar/core/text.h"
 #include "fulmar/store/selection.h"
 
@@ -47,7 +48,7 @@ SurveyLabels survey_labels(const Dataset& dataset, const std::vector<std::string
   std::set<RowId> roots;
   for (const std::string& label : wanted) {
     for (const auto& [id, node] : taxa) {
-      if (to_lower(node.name) != to_lower(label)) continue;
+      if (class_key(node.name) != class_key(label)) continue;
       roots.insert(node.live);
       labels.found.insert(label);
     }

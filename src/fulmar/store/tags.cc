@@ -4,7 +4,7 @@
 #include <iterator>
 #include <set>
 
-#include "fulmar/core/text.h"
+#include "fulmar/core/class_names.h"
 #include "fulmar/store/selection.h"
 
 namespace fulmar {
@@ -61,7 +61,7 @@ std::vector<std::string> tag_names(const Dataset& dataset) {
 std::optional<std::string> find_tag(const Dataset& dataset, std::string_view tag) {
   std::optional<std::string> found;
   for (const std::string& name : tag_names(dataset)) {
-    if (name == tag || (!found && to_lower(name) == to_lower(tag))) found = name;
+    if (name == tag || (!found && class_key(name) == class_key(tag))) found = name;
   }
   return found;
 }

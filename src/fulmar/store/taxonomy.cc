@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "fulmar/core/class_names.h"
 #include "fulmar/core/error.h"
 #include "fulmar/core/text.h"
 #include "fulmar/core/time.h"
@@ -22,10 +23,12 @@ TaxonRecord read_taxon(Query& query) {
   return taxon;
 }
 
-void check_name(const Dataset& dataset, std::string_view name) {
+std::string checked_name(const Dataset& dataset, std::string_view typed_name) {
+  std::string name = composed(trim(typed_name));
   if (name.empty() || name == kUnclassified || name == kTooSmall || name == "all") {
     throw FileError(dataset.file(), "a taxon cannot be called \"{}\"", name);
   }
+  return name;
 }
 
 }  // namespace
@@ -55,13 +58,12 @@ TaxonRecord TaxonomyEditor::at(RowId id) const {
 
 std::optional<TaxonRecord> TaxonomyEditor::find(std::string_view name) const {
   auto id = dataset_.value<RowId>("SELECT coalesce(merged_into, id) FROM taxa WHERE name = ?",
-                                  trim(name));
+                                  composed(trim(name)));
   if (!id) {
     id = dataset_.value<RowId>(
         "SELECT min(coalesce(merged_into, id)) FROM taxa "
-        "WHERE replace(name, '_', ' ') = replace(?, '_', ' ') COLLATE NOCASE "
-        "HAVING count(DISTINCT coalesce(merged_into, id)) = 1",
-        trim(name));
+        "WHERE class_key(name) = class_key(?) HAVING count(DISTINCT coalesce(merged_into, id)) = 1",
+        name);
   }
   return id ? std::optional(at(*id)) : std::nullopt;
 }
@@ -94,9 +96,8 @@ void TaxonomyEditor::record(std::string_view action, RowId id, std::string_view 
   ++changes_;
 }
 
-TaxonRecord TaxonomyEditor::add(std::string_view name) {
-  name = trim(name);
-  check_name(dataset_, name);
+TaxonRecord TaxonomyEditor::add(std::string_view typed_name) {
+  const std::string name = checked_name(dataset_, typed_name);
   const bool is_new = !dataset_.value<RowId>("SELECT id FROM taxa WHERE name = ?", name);
   if (is_new) record("add", taxon_named(dataset_, name), "", name);
   return require(name);
@@ -154,9 +155,8 @@ void TaxonomyEditor::redirect(RowId id, RowId into) {
   dataset_.execute("UPDATE taxa SET parent_id = ?2 WHERE parent_id = ?1", id, into);
 }
 
-void TaxonomyEditor::rename(RowId id, std::string_view new_name) {
-  new_name = trim(new_name);
-  check_name(dataset_, new_name);
+void TaxonomyEditor::rename(RowId id, std::string_view typed_name) {
+  const std::string new_name = checked_name(dataset_, typed_name);
   const TaxonRecord old = at(id);
   if (old.name == new_name) return;
   const auto owner =
@@ -187,11 +187,12 @@ void TaxonomyEditor::merge(RowId id, RowId into) {
   record("merge", id, name_of(id), name_of(into));
 }
 
-void TaxonomyEditor::unmerge(std::string_view name) {
-  const auto id = dataset_.value<RowId>(
-      "SELECT id FROM taxa WHERE name = ? AND merged_into IS NOT NULL", trim(name));
+void TaxonomyEditor::unmerge(std::string_view typed_name) {
+  const std::string name = composed(trim(typed_name));
+  const auto id =
+      dataset_.value<RowId>("SELECT id FROM taxa WHERE name = ? AND merged_into IS NOT NULL", name);
   if (!id) throw FileError(dataset_.file(), "has no merged taxon \"{}\"", name);
-  record("unmerge", *id, name_of(at(*id).merged_into), trim(name));
+  record("unmerge", *id, name_of(at(*id).merged_into), name);
   // What had been merged into it or renamed to it comes back with it, by the latest such step.
   dataset_.execute(R"(
     WITH RECURSIVE step(id, target) AS (

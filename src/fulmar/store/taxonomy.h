@@ -51,16 +51,16 @@ class TaxonomyEditor {
   [[nodiscard]] bool is_at_or_below(RowId id, RowId ancestor) const;
 
   // The taxon of exactly this name, added if it is new.
-  TaxonRecord add(std::string_view name);
+  TaxonRecord add(std::string_view typed_name);
 
   void set_parent(RowId id, std::optional<RowId> parent_id);
   void set_rank(RowId id, std::string_view rank);
   // `authority` is aphia, or any other register's name. An empty value removes the id.
   void set_outside_id(RowId id, std::string_view authority, std::string_view value);
-  void rename(RowId id, std::string_view new_name);
+  void rename(RowId id, std::string_view typed_name);
   // The taxa below it move too.
   void merge(RowId id, RowId into);
-  void unmerge(std::string_view name);
+  void unmerge(std::string_view typed_name);
 
   [[nodiscard]] std::int64_t changes() const { return changes_; }
 

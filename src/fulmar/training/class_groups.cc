@@ -1,6 +1,6 @@
 #include "fulmar/training/class_groups.h"
 
-#include "fulmar/formats/labelled_crops.h"
+#include "fulmar/core/class_names.h"
 #include "fulmar/formats/table_reader.h"
 #include "fulmar/store/survey_labels.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fulmar/formats/labelled_crops.h"
+#include "fulmar/core/class_names.h"
 
 namespace fulmar {
 namespace {

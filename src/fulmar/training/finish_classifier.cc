@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <opencv2/core.hpp>
 
+#include "fulmar/core/class_names.h"
 #include "fulmar/core/dump_json.h"
 #include "fulmar/core/softmax.h"
 #include "fulmar/core/version.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "fulmar/core/class_names.h"
 #include "fulmar/training/classifier_networks.h"
 #include "fulmar/training/frozen_heads.h"
 #include "fulmar/training/hub.h"

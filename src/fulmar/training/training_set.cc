@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "fulmar/core/class_names.h"
 #include "fulmar/core/random.h"
 #include "fulmar/evaluate/cards.h"
 #include "fulmar/store/dataset.h"

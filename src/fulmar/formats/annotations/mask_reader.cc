@@ -2,9 +2,9 @@
 
 #include <opencv2/core.hpp>
 
+#include "fulmar/core/class_names.h"
 #include "fulmar/core/text.h"
 #include "fulmar/formats/annotations/readers.h"
-#include "fulmar/formats/labelled_crops.h"
 #include "fulmar/formats/table_reader.h"
 #include "fulmar/geometry/regions.h"
 #include "fulmar/store/crops.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <regex>
 
+#include "fulmar/core/class_names.h"
 #include "fulmar/core/text.h"
 #include "fulmar/formats/annotations/source.h"
 #include "fulmar/formats/instruments/amounts.h"
@@ -71,7 +72,7 @@ Filing filing_of(const Path& folder, const std::string& name, bool has_labels) {
     }
   }
   if (is_labelled && !parts.empty() && !std::regex_search(parts.back(), dated)) {
-    filing.label = parts.back();
+    filing.label = composed(parts.back());
     parts.pop_back();
   }
   for (const std::string& part : parts) filing.sample += '/' + part;

@@ -4,6 +4,7 @@
 #include <list>
 #include <set>
 
+#include "fulmar/core/class_names.h"
 #include "fulmar/formats/predictions_table.h"
 #include "fulmar/infer/model_info.h"
 #include "fulmar/jobs/crop_classifier.h"

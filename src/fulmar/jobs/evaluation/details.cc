@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "fulmar/formats/labelled_crops.h"
+#include "fulmar/core/class_names.h"
 #include "fulmar/jobs/report/page.h"
 #include "fulmar/store/pictures.h"
 

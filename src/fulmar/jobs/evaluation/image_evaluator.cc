@@ -4,9 +4,9 @@
 #include <list>
 #include <utility>
 
+#include "fulmar/core/class_names.h"
 #include "fulmar/core/text.h"
 #include "fulmar/formats/annotations/found_objects.h"
-#include "fulmar/formats/labelled_crops.h"
 #include "fulmar/jobs/evaluation/image_findings.h"
 
 namespace fulmar {

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <tbb/parallel_for.h>
 
+#include "fulmar/core/class_names.h"
 #include "fulmar/core/random.h"
 #include "fulmar/evaluate/cards.h"
 #include "fulmar/evaluate/groups.h"
