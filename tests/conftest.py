@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from onboard_mission import Mission
 from playwright.sync_api import expect, sync_playwright
 from workbench import Server
 
@@ -50,6 +51,15 @@ def data():
         return path
 
     return find
+
+
+@pytest.fixture
+def mission(fulmar, tmp_path):
+    made = Mission(fulmar, tmp_path)
+    yield made
+    made.autopilot.closed = True
+    if made.service and made.service.poll() is None:
+        made.kill()
 
 
 @pytest.fixture(scope="session")

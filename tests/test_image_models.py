@@ -183,14 +183,19 @@ def test_individuals_are_counted_in_a_series(fulmar, scenes, segmenter, tmp_path
     assert max(row["time_s"] for row in answer["rows"]) == pytest.approx(0.4)
 
 
-def test_process_parts_what_the_threshold_joins(fulmar, segmenter, tmp_path):
+def frames_of_touching_pairs():
     random = np.random.default_rng(3)
-    (tmp_path / "frames").mkdir()
     for frame in range(4):
         picture = Image.fromarray(random.integers(165, 175, (192, 256, 3), dtype=np.uint8))
         for place, colour in enumerate(COLOURS.values()):
             x, y = 30 + 40 * frame + 18 * place, 20 + 35 * frame
             ImageDraw.Draw(picture).ellipse((x, y, x + 20, y + 20), colour, "black")
+        yield picture
+
+
+def test_process_parts_what_the_threshold_joins(fulmar, segmenter, tmp_path):
+    (tmp_path / "frames").mkdir()
+    for frame, picture in enumerate(frames_of_touching_pairs()):
         picture.save(tmp_path / f"frames/{frame}.png")
 
     def labels(name, *flags):
@@ -206,6 +211,16 @@ def test_process_parts_what_the_threshold_joins(fulmar, segmenter, tmp_path):
     assert "--segmenter" in fulmar.error(
         "predict", tmp_path / "refined.fulmar", "--model", segmenter[0]
     )
+
+
+def test_a_segmenter_parts_and_names_objects_aboard(fulmar, segmenter, mission):
+    mission.start("--model", segmenter[0], "--queue", 99)
+    for picture in 4 * list(frames_of_touching_pairs()):
+        picture.save(mission.frame_path())
+    mission.await_frames(16)
+    mission.stop()
+    labels = sorted(row["label"] for row in fulmar.rows("table", mission.dataset, "objects"))
+    assert labels == ["sponge"] * 16 + ["urchin"] * 16
 
 
 def test_bad_labels_are_named_and_the_rest_is_trained_on(fulmar, scenes, tmp_path):
