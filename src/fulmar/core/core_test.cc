@@ -1,3 +1,7 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
 #include <sstream>
 
 #include "fulmar/core/geodesy.h"
@@ -75,6 +79,28 @@ TEST(Files, OutputAppearsWholeAndOverwritesNothingUnasked) {
   EXPECT_EQ(read_file(file), "mine");
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
 }
+
+#ifdef __linux__
+TEST(Files, WhatAKilledProgramStagedIsRemovedBeforeItIsReaped) {
+  const testing::TemporaryFolder while_alive, once_killed;
+  const pid_t writer = fork();
+  ASSERT_GE(writer, 0);
+  if (writer == 0) {
+    const StagedOutput one(while_alive.path() / "a", false), other(once_killed.path() / "a", false);
+    write_file(one.path(), "half");
+    write_file(other.path(), "half");
+    _exit(raise(SIGSTOP));
+  }
+  const auto stage_in = [](const Path& folder) { return StagedOutput(folder / "a", false).path(); };
+  siginfo_t ending{};
+  waitid(P_PID, writer, &ending, WSTOPPED);
+  EXPECT_FALSE(std::filesystem::is_empty(stage_in(while_alive.path()).parent_path()));
+  kill(writer, SIGKILL);
+  waitid(P_PID, writer, &ending, WEXITED | WNOWAIT);
+  EXPECT_TRUE(std::filesystem::is_empty(stage_in(once_killed.path()).parent_path()));
+  waitpid(writer, nullptr, 0);
+}
+#endif
 
 }  // namespace
 }  // namespace fulmar

@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <map>
 #include <mutex>
 
@@ -36,13 +37,23 @@ const std::string& this_machine() {
   return digest;
 }
 
+// A killed process keeps its id until it is reaped, which in a container may be never.
+bool has_ended(pid_t process) {
+  if (kill(process, 0) != 0) return errno == ESRCH;
+  std::ifstream status(fmt::format("/proc/{}/status", process));
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with("State:\tZ")) return true;
+  }
+  return false;
+}
+
 // This program has staged nothing here yet, so its own id is a dead one's, as in a container.
 bool is_abandoned(const std::string& name) {
   if (!name.starts_with(kNewMark) && !name.starts_with(kOverMark)) return false;
   const auto fields = split(name, '-');
   if (fields.size() < 5 || fields[2] != this_machine()) return false;
   const auto process = static_cast<pid_t>(std::clamp(parse_number(fields[3]).value_or(1), 1., 1e9));
-  return process == getpid() || (kill(process, 0) != 0 && errno == ESRCH);
+  return process == getpid() || has_ended(process);
 }
 
 // A folder is listed only once, as it may be given a hundred thousand outputs.
