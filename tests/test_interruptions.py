@@ -191,10 +191,10 @@ class Trial:
             os.killpg(process.pid, 9)
         process.communicate()
 
-    def run_out_of_room(self):
+    def run_out_of_room(self, share_of_largest):
         self.reset()
         # OpenMP writes 1 KiB as it is loaded, before fulmar can meet a limit.
-        room = max(1024, int(self.largest * self.random.random() ** 2))
+        room = max(1024, int(self.largest * share_of_largest))
         if SMALL_DISK:
             ballast = Path(SMALL_DISK, "ballast")
             ballast.write_bytes(bytes(shutil.disk_usage(SMALL_DISK).free - room))
@@ -211,7 +211,8 @@ class Trial:
             return
         assert process.returncode == 1, message
         file, cause = r"(\S*/)?(new|old|dive|crops|ecotaxa)\S*", "disk .*full|No space|too large"
-        assert re.match(f"error: {file}: .*({cause})", message.splitlines()[-1]), message
+        last = message.splitlines()[-1]
+        assert re.match(rf"error: (\S+: line \d+: )?{file}: .*({cause})", last), message
         assert "/." not in message
         assert not list(self.folder.glob(".*"))
 
@@ -219,8 +220,10 @@ class Trial:
 @pytest.mark.parametrize("name", COMMANDS)
 def test_an_interrupted_command_loses_nothing_and_runs_again(fulmar, inputs, tmp_path, name):
     trial = Trial(fulmar, name, inputs, Path(SMALL_DISK or tmp_path, "work"))
+    trial.run_out_of_room(0.95)  # As the file is closed.
+    trial.check()
     for _ in range(ROUNDS):
-        trial.run_out_of_room()
+        trial.run_out_of_room(trial.random.random() ** 2)
         trial.check()
         trial.kill()
         trial.check()

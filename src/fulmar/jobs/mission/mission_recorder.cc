@@ -12,10 +12,8 @@ constexpr int kSensorEveryS = 2;
 
 }  // namespace
 
-MissionRecorder::MissionRecorder(const Path& file, RenderedCamera* camera)
-    : dataset_(file, Dataset::Access::kCreate),
-      camera_(camera),
-      sample_{.name = "mission", .instrument = "simulated"} {
+MissionRecorder::MissionRecorder(Dataset& dataset, RenderedCamera* camera)
+    : dataset_(dataset), camera_(camera), sample_{.name = "mission", .instrument = "simulated"} {
   if (camera != nullptr) {
     sample_.pixel_size_um = camera->analyser().options().pixel_size_um;
     sample_.path_length_mm = camera->analyser().options().path_length_mm;

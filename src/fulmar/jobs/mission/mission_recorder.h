@@ -20,7 +20,7 @@ struct StrategyRun {
 class MissionRecorder {
  public:
   // Without a `camera` the finds have a class and no picture.
-  MissionRecorder(const Path& file, RenderedCamera* camera);
+  MissionRecorder(Dataset& dataset, RenderedCamera* camera);
 
   void add(const MissionSecond& second);
   void finish(const SimulatedMissionOptions& options, const std::string& settings_json,
@@ -30,7 +30,7 @@ class MissionRecorder {
   void note(const char* quantity, UnixTime time, double value);
   void flush();
 
-  Dataset dataset_;
+  Dataset& dataset_;
   RenderedCamera* camera_;
   SampleRecord sample_;
   std::optional<FrameRecorder> frame_recorder_;

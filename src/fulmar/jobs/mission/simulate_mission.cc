@@ -4,6 +4,7 @@
 
 #include "fulmar/jobs/job.h"
 #include "fulmar/jobs/mission/mission_recorder.h"
+#include "fulmar/store/staged_dataset.h"
 
 namespace fulmar {
 namespace {
@@ -74,7 +75,7 @@ void report_facts(const SimulatedMissionOptions& options, const StrategyRun& run
 void run(SimulateMissionOptions& options, JobContext& context) {
   SimulatedMissionOptions& simulation = options.simulation;
   if (!options.model.empty() && !options.frames) throw UsageError("--model goes with --frames");
-  std::optional<StagedOutput> staged;
+  std::optional<StagedDataset> staged;
   if (!options.out.empty()) staged.emplace(options.out, options.overwrite);
   std::optional<RenderedCamera> camera;
   SimulatedMissionHooks hooks;
@@ -89,7 +90,7 @@ void run(SimulateMissionOptions& options, JobContext& context) {
   }
   std::optional<MissionRecorder> recorder;
   if (staged) {
-    recorder.emplace(staged->path(), camera ? &*camera : nullptr);
+    recorder.emplace(staged->dataset(), camera ? &*camera : nullptr);
     hooks.each_second = std::bind_front(&MissionRecorder::add, &*recorder);
   }
   std::vector<StrategyRun> runs{

@@ -8,7 +8,7 @@
 #include "fulmar/jobs/onboard/frame_desk.h"
 #include "fulmar/jobs/onboard/imc_link.h"
 #include "fulmar/jobs/onboard/systemd.h"
-#include "fulmar/store/side_files.h"
+#include "fulmar/store/staged_dataset.h"
 
 namespace fulmar {
 namespace {
@@ -73,19 +73,16 @@ class AutopilotLink {
 
 // Staged, so that a crash now leaves either a whole dataset or none.
 void create_dataset(const OnboardOptions& options) {
-  StagedOutput staged(options.out, false);
-  clear_side_files(options.out);
-  {
-    Dataset dataset(staged.path(), Dataset::Access::kCreate);
-    SampleRecord sample{.name = options.out.stem(),
-                        .instrument = std::string(kInstrument),
-                        .source = std::filesystem::absolute(options.frames),
-                        .pixel_size_um = options.analysis.pixel_size_um,
-                        .path_length_mm = options.analysis.path_length_mm,
-                        .time = now(),
-                        .surface_depth_m = options.analysis.surface_depth_m};
-    save_sample(dataset, sample);
-  }
+  constexpr int kPageBytes = 4096;  // Small, as each of the many commits rewrites whole pages.
+  StagedDataset staged(options.out, false, kPageBytes);
+  SampleRecord sample{.name = options.out.stem(),
+                      .instrument = std::string(kInstrument),
+                      .source = std::filesystem::absolute(options.frames),
+                      .pixel_size_um = options.analysis.pixel_size_um,
+                      .path_length_mm = options.analysis.path_length_mm,
+                      .time = now(),
+                      .surface_depth_m = options.analysis.surface_depth_m};
+  save_sample(staged.dataset(), sample);
   staged.publish();
 }
 
