@@ -313,7 +313,9 @@ def test_clusters_growing_the_map_and_the_queues(serve, dive):
     assert int(count.inner_text()) == pytest.approx(left, abs=3)
 
     # One crop of the other shape finds its like, and grows to hold them all.
-    views.get_by_role("link", name="long" if stray <= 150 else "round").click()
+    other = "long" if stray <= 150 else "round"
+    views.get_by_role("link", name=other).click()
+    expect(tab.get_by_role("heading", name=other, exact=True).first).to_be_visible()
     tiles(tab).first.click()
     seed = tiles(tab).first.get_attribute("id")
     tab.keyboard.press("s")
@@ -322,7 +324,8 @@ def test_clusters_growing_the_map_and_the_queues(serve, dive):
     tiles(tab).first.click()
     type_name(tab, "l", "second")
     views.get_by_role("link", name="second").click()
-    tab.get_by_role("link", name="Grow", exact=True).last.click()
+    expect(tab.get_by_role("heading", name="second", exact=True).first).to_be_visible()
+    tab.locator(".toolbar").get_by_role("link", name="Grow", exact=True).click()
     found = tab.get_by_role("heading", name="The boundary is found")
     expect(tab.get_by_role("button", name="They fit")).to_be_visible()
     while True:
@@ -335,7 +338,7 @@ def test_clusters_growing_the_map_and_the_queues(serve, dive):
         tab.keyboard.press("f" if alike > len(page) / 2 else "j")
         expect(tab.locator(f"#{shown}")).to_have_count(0)
     button(tab, re.compile(r"Label \d+ objects")).click()
-    said(tab, "validated as second")
+    said(tab, "objects: validated as second")  # The seed's own message may still be showing.
     grown = [row[0] for row in sql(dive, named.replace("first", "second"))]
     assert sum((number <= 150) != (stray <= 150) for number in grown) >= 149
 
