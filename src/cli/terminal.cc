@@ -11,7 +11,8 @@ void TerminalProgress::update(std::string_view stage, double done, double total)
   static const bool interactive = isatty(STDERR_FILENO) != 0;
   const std::scoped_lock lock(mutex_);
   const auto time = Clock::now();
-  if (stage != stage_) {
+  const bool begins_again = std::exchange(done_, done) > 0 && done == 0;
+  if (stage != stage_ || begins_again) {
     stage_ = stage;
     done_at_start_ = done;
     stage_start_ = last_shown_ = time;

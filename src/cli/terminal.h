@@ -23,6 +23,7 @@ class TerminalProgress : public Progress {
 
   std::recursive_mutex mutex_;
   std::string stage_;
+  double done_ = 0;
   double done_at_start_ = 0;
   Clock::time_point stage_start_;
   Clock::time_point last_shown_;
