@@ -11,18 +11,15 @@ void TerminalProgress::update(std::string_view stage, double done, double total)
   static const bool interactive = isatty(STDERR_FILENO) != 0;
   const std::scoped_lock lock(mutex_);
   const auto time = Clock::now();
-  const bool begins_again = std::exchange(done_, done) > 0 && done == 0;
-  if (stage != stage_ || begins_again) {
-    stage_ = stage;
+  if (stage_clock_.update(stage, done)) {
     done_at_start_ = done;
-    stage_start_ = last_shown_ = time;
+    last_shown_ = time;
   }
   if (time - last_shown_ < std::chrono::milliseconds(interactive ? 200 : 5000)) return;
   last_shown_ = time;
   std::string line = fmt::format("{}: {:.0f}", stage, done);
   if (total > 0 && done > done_at_start_) {
-    const double rate =
-        (done - done_at_start_) / std::chrono::duration<double>(time - stage_start_).count();
+    const double rate = (done - done_at_start_) / stage_clock_.seconds();
     const int left_s = static_cast<int>((total - done) / rate);
     line += fmt::format(" of {:.0f} ({:.0f}%), ", total, 100 * done / total);
     if (rate >= 0.1) line += fmt::format("{:.1f}/s, ", rate);

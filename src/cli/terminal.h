@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 
+#include "fulmar/core/stage_clock.h"
 #include "fulmar/jobs/job.h"
 
 namespace fulmar {
@@ -22,10 +23,8 @@ class TerminalProgress : public Progress {
   using Clock = std::chrono::steady_clock;
 
   std::recursive_mutex mutex_;
-  std::string stage_;
-  double done_ = 0;
+  StageClock stage_clock_;
   double done_at_start_ = 0;
-  Clock::time_point stage_start_;
   Clock::time_point last_shown_;
   bool line_open_ = false;
 };

@@ -9,8 +9,8 @@
 #include <thread>
 
 #include "fulmar/core/curves.h"
+#include "fulmar/core/stage_clock.h"
 #include "fulmar/core/staged_names.h"
-#include "fulmar/core/time.h"
 #include "fulmar/core/user_folders.h"
 #include "fulmar/formats/write_whole.h"
 #include "fulmar/jobs/job_description.h"
@@ -27,10 +27,7 @@ class Reporter : public Progress, public CurveListener, public JobOutput {
  public:
   void update(std::string_view stage, double done, double total) override {
     const std::scoped_lock lock(mutex_);
-    if (stage != stage_) {
-      stage_ = stage;
-      stage_started_ = now();
-    }
+    stage_clock_.update(stage, done);
     position_ = {done, total};
   }
   void note(std::string_view message) override { send({{"kind", "note"}, {"text", message}}); }
@@ -72,8 +69,8 @@ class Reporter : public Progress, public CurveListener, public JobOutput {
   void flush() {
     const std::scoped_lock lock(mutex_);
     if (const auto position = std::exchange(position_, std::nullopt)) {
-      send({{"stage", stage_},
-            {"stage_s", now() - stage_started_},
+      send({{"stage", stage_clock_.stage()},
+            {"stage_s", stage_clock_.seconds()},
             {"done", position->first},
             {"total", position->second}});
     }
@@ -89,8 +86,7 @@ class Reporter : public Progress, public CurveListener, public JobOutput {
   }
 
   std::recursive_mutex mutex_;
-  std::string stage_;
-  UnixTime stage_started_ = 0;
+  StageClock stage_clock_;
   std::optional<std::pair<double, double>> position_;
 };
 

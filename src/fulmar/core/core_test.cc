@@ -7,6 +7,7 @@
 #include "fulmar/core/geodesy.h"
 #include "fulmar/core/random.h"
 #include "fulmar/core/settings.h"
+#include "fulmar/core/stage_clock.h"
 #include "fulmar/core/table.h"
 #include "fulmar/core/text.h"
 #include "fulmar/core/time.h"
@@ -16,6 +17,17 @@ namespace fulmar {
 namespace {
 
 using testing::error_of;
+
+TEST(StageClock, BeginsWithAnotherStageOrTheSameOneAgain) {
+  StageClock clock;
+  EXPECT_TRUE(clock.update("reading", 0));
+  EXPECT_FALSE(clock.update("reading", 0));
+  EXPECT_FALSE(clock.update("reading", 5));
+  EXPECT_FALSE(clock.update("reading", 4));  // Threads report out of order.
+  EXPECT_TRUE(clock.update("reading", 0));
+  EXPECT_TRUE(clock.update("writing", 1));
+  EXPECT_EQ(clock.stage(), "writing");
+}
 
 TEST(Time, IsFoundAnywhereInANameAndKeepsItsMicroseconds) {
   const UnixTime time = time_in_name("cam2_D20200423T092332.048269.silc").value();
